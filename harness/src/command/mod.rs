@@ -1,0 +1,22 @@
+//! The command line: one module for each subcommand.
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+
+/// Shows whether a networked game is fair to distant players, and what fairness costs
+#[derive(Parser)]
+#[command(name = "fairlag", version)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {}
+
+/// Runs the subcommand that the arguments name.
+pub fn dispatch() -> Result<ExitCode> {
+    match Arguments::parse().command {}
+}

@@ -1,0 +1,17 @@
+//! The `fairlag` command.
+
+mod bad_input;
+mod command;
+mod results;
+mod text;
+
+use std::process::ExitCode;
+
+use bad_input::BadInput;
+
+fn main() -> ExitCode {
+    command::dispatch().unwrap_or_else(|error| {
+        eprintln!("error: {error:#}");
+        ExitCode::from(if error.is::<BadInput>() { 2 } else { 1 })
+    })
+}

@@ -1,0 +1,116 @@
+//! What a run saves about itself. Every later release must go on reading these, so a new field
+//! needs a default. Lengths of time are nanoseconds.
+
+use fairlag_nodes::Span;
+use serde::{Deserialize, Serialize};
+
+/// The version of the result directory's layout and of the records below.
+pub const FORMAT: u32 = 1;
+
+/// What carries a run's packets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+pub enum Engine {
+    /// Real processes and packets in network namespaces, in real time
+    Lab,
+    /// The same nodes in virtual time; needs no root
+    Sim,
+}
+
+/// `run.json`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Run {
+    pub format: u32,
+    pub version: String,
+    /// The topology's name. Users' text.
+    pub name: String,
+    pub seed: u64,
+    pub engine: Engine,
+    /// The lab's back end. This and the machine's particulars are absent from a simulated run,
+    /// whose bytes depend on the seed alone.
+    pub links: Option<String>,
+    pub kernel: Option<String>,
+    pub cpus: Option<usize>,
+    /// `fifo` or `normal`.
+    pub scheduling: Option<String>,
+    /// The directories under `cells/`, in the sweep's order.
+    pub cells: Vec<String>,
+    /// Whether every cell has run and been reported.
+    pub finished: bool,
+}
+
+/// `cells/<cell>/cell.json`: what a cell of the contest workload was asked to do.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Cell {
+    pub policy: String,
+    /// ΔT, if the policy has one.
+    pub budget: Option<Span>,
+    /// The level; without `max_delays`, the farthest player's delay.
+    pub max_delay: Span,
+    /// The values of `sweep.vary` in this cell, in the file's order.
+    pub varied: Vec<Setting>,
+    /// The value of `policy.cap`, if the policy has a budget.
+    pub cap: Option<String>,
+    /// The delay that bucket synchronisation derives from the declared paths, or was given.
+    pub sync_delay: Option<Span>,
+    /// The tightest safe `sync_delay` on the declared paths.
+    pub tightest_sync_delay: Option<Span>,
+    /// No fair policy can show the winner sooner on average: the slowest player's round trip to
+    /// the DGS plus the mean trip back.
+    pub physical_limit: Span,
+    /// Who played, in the file's order. Those who sat out are not listed.
+    pub players: Vec<Seat>,
+}
+
+/// One value of a key that the sweep varies.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Setting {
+    /// As the file names it, such as `policy.sync_delay`. May hold users' text.
+    pub key: String,
+    /// As the file spells it, such as `59ms`.
+    pub text: String,
+    /// The value in `unit`; absent if it is a word, as `policy.cap`'s are.
+    pub number: Option<f64>,
+    /// `ms`, `%`, `Mbit/s` or nothing.
+    pub unit: String,
+}
+
+/// A player's place in one cell. The names are users' text.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Seat {
+    pub name: String,
+    pub team: Option<String>,
+    /// The host of the player's server.
+    pub server: String,
+    /// Whether that is the topology's first server.
+    pub on_first_server: bool,
+    /// MT at this cell's level: the mean of the two directions.
+    pub delay: Span,
+    pub cheats: bool,
+}
+
+/// `cells/<cell>/done.json`: how a cell went. Written last, so it marks the cell as complete.
+///
+/// Beside it, `stalls.csv` (`time_ns,late_ns,source`) lists each time that the lab acted more than
+/// [`STALL`] late: `source` did at `time_ns` what was due `late_ns` earlier.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Done {
+    /// How late the nodes' timers fired. Absent in virtual time, as is the next.
+    pub timer_lateness: Option<Lateness>,
+    /// How late the userspace engine sent its frames.
+    pub engine_lateness: Option<Lateness>,
+    /// Packets that the lab lost itself, apart from the configured loss and queues.
+    pub lab_lost: u64,
+    /// Clients whose final state differed from the server's.
+    pub diverged: u64,
+}
+
+/// The lateness from which the lab counts as having stalled.
+pub const STALL: Span = Span::from_millis(1);
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Lateness {
+    pub p50: Span,
+    pub p99: Span,
+    pub max: Span,
+}

@@ -1,0 +1,202 @@
+//! A directory in which we replace and delete only the files that we wrote.
+
+use std::collections::BTreeSet;
+use std::fs::{self, File, OpenOptions, TryLockError};
+use std::io::{BufWriter, ErrorKind, Write};
+use std::path::{Component, Path, PathBuf};
+use std::sync::Mutex;
+
+use anyhow::{Context, Result};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::bad_input::refuse;
+
+/// Lists our files, one to a line. A name goes in before its file is made.
+const MANIFEST: &str = "fairlag-files.txt";
+/// Ends the name of a file until all of it is on disk.
+const PARTIAL: &str = ".fairlag-partial";
+
+/// A directory, locked against other fairlag processes while this value lives.
+pub struct Store {
+    root: PathBuf,
+    ours: Mutex<BTreeSet<String>>,
+    _lock: File,
+}
+
+impl Store {
+    /// Opens `root`, making it if need be.
+    pub fn open(root: &Path) -> Result<Self> {
+        if root.exists() && !root.is_dir() {
+            refuse!("{} is not a directory; choose another", root.display());
+        }
+        let lock = fs::create_dir_all(root)
+            .and_then(|()| File::open(root))
+            .with_context(|| format!("cannot make the directory {}", root.display()))?;
+        // Some network file systems have no locks, which is no reason to refuse them.
+        if let Err(TryLockError::WouldBlock) = lock.try_lock() {
+            refuse!(
+                "another fairlag is writing to {}; wait for it, or choose another --out",
+                root.display()
+            );
+        }
+        let manifest = match fs::read_to_string(root.join(MANIFEST)) {
+            Err(error) if error.kind() == ErrorKind::NotFound => String::new(),
+            read => {
+                read.with_context(|| format!("cannot read {MANIFEST} in {}", root.display()))?
+            }
+        };
+        let ours = manifest.lines().filter(|name| stays_inside(name));
+        Ok(Self {
+            root: root.to_owned(),
+            ours: Mutex::new(ours.map(str::to_owned).collect()),
+            _lock: lock,
+        })
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.root.join(name)
+    }
+
+    /// The names of the files that we wrote here.
+    pub fn files(&self) -> Vec<String> {
+        let ours = self.ours.lock().expect("no thread panics with this lock");
+        let present = ours.iter().filter(|name| self.path(name).exists());
+        present.cloned().collect()
+    }
+
+    /// Writes a file whole or not at all.
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> Result<()> {
+        self.write_with(name, |file| Ok(file.write_all(content.as_ref())?))
+    }
+
+    /// As [`Self::write`], for content that is too large to hold.
+    pub fn write_with(
+        &self,
+        name: &str,
+        fill: impl FnOnce(&mut dyn Write) -> Result<()>,
+    ) -> Result<()> {
+        let path = self.claim(name)?;
+        let partial = self.path(&format!("{name}{PARTIAL}"));
+        let write = || -> Result<()> {
+            let mut file = BufWriter::new(File::create(&partial)?);
+            fill(&mut file)?;
+            file.into_inner().map_err(|e| e.into_error())?.sync_data()?;
+            Ok(fs::rename(&partial, &path)?)
+        };
+        write()
+            .inspect_err(|_| drop(fs::remove_file(&partial)))
+            .with_context(|| format!("cannot write {}", path.display()))
+    }
+
+    pub fn write_json(&self, name: &str, value: &impl Serialize) -> Result<()> {
+        self.write(name, serde_json::to_string_pretty(value)? + "\n")
+    }
+
+    /// Reads a file that [`Self::write_json`] wrote, if it is there.
+    pub fn read_json<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
+        let path = self.path(name);
+        if !path.exists() {
+            return Ok(None);
+        }
+        match serde_json::from_str(&crate::text::read(&path, 256 << 20)?) {
+            Ok(value) => Ok(Some(value)),
+            Err(error) => refuse!("{} is damaged or not fairlag's: {error}", path.display()),
+        }
+    }
+
+    /// Makes an empty file for output that arrives bit by bit, such as a process's log.
+    pub fn create(&self, name: &str) -> Result<File> {
+        let path = self.claim(name)?;
+        File::create(&path).with_context(|| format!("cannot write {}", path.display()))
+    }
+
+    /// Moves a file here from another store on the same file system.
+    pub fn take(&self, from: &Self, name: &str) -> Result<()> {
+        let path = self.claim(name)?;
+        fs::rename(from.path(name), &path)
+            .with_context(|| format!("cannot write {}", path.display()))
+    }
+
+    /// Deletes those of our files that `doomed` picks, and the directories that this empties.
+    pub fn remove(&self, doomed: impl Fn(&str) -> bool) -> Result<()> {
+        let mut ours = self.ours.lock().expect("no thread panics with this lock");
+        let root = self.root.canonicalize()?;
+        for name in ours.iter().filter(|name| doomed(name)) {
+            let path = self.path(name);
+            // A directory from a stranger may hold links that lead out of it.
+            let parent = path.parent().and_then(|parent| parent.canonicalize().ok());
+            if !parent.is_some_and(|parent| parent.starts_with(&root)) {
+                continue;
+            }
+            for file in [path, self.path(&format!("{name}{PARTIAL}"))] {
+                if file.is_file() {
+                    fs::remove_file(&file)
+                        .with_context(|| format!("cannot remove {}", file.display()))?;
+                }
+            }
+            let directories = Path::new(name).ancestors().skip(1);
+            for directory in directories.filter(|path| !path.as_os_str().is_empty()) {
+                // Fails, as it should, while anything is left inside.
+                drop(fs::remove_dir(self.root.join(directory)));
+            }
+        }
+        ours.retain(|name| !doomed(name));
+        let manifest = self.path(MANIFEST);
+        if ours.is_empty() {
+            drop(fs::remove_file(manifest));
+            return Ok(());
+        }
+        let partial = self.path(&format!("{MANIFEST}{PARTIAL}"));
+        let names: String = ours.iter().flat_map(|name| [name, "\n"]).collect();
+        fs::write(&partial, names)
+            .and_then(|()| fs::rename(&partial, &manifest))
+            .with_context(|| format!("cannot write {}", manifest.display()))
+    }
+
+    /// Fails if `name` is taken by a file that we did not write.
+    pub fn check_free(&self, name: &str) -> Result<()> {
+        let ours = self.ours.lock().expect("no thread panics with this lock");
+        if !ours.contains(name) && self.path(name).symlink_metadata().is_ok() {
+            refuse!(
+                "{} is in the way, and fairlag did not write it; move it, or choose another --out",
+                self.path(name).display()
+            );
+        }
+        Ok(())
+    }
+
+    fn claim(&self, name: &str) -> Result<PathBuf> {
+        assert!(stays_inside(name), "{name:?} is not a safe file name");
+        self.check_free(name)?;
+        let path = self.path(name);
+        let mut ours = self.ours.lock().expect("no thread panics with this lock");
+        let mut enter = || -> std::io::Result<()> {
+            if !ours.contains(name) {
+                let mut options = OpenOptions::new();
+                let mut manifest = options
+                    .create(true)
+                    .append(true)
+                    .open(self.path(MANIFEST))?;
+                let length = manifest.metadata()?.len();
+                // On a full disk, half a name must not run into the next one.
+                manifest
+                    .write_all(format!("{name}\n").as_bytes())
+                    .inspect_err(|_| drop(manifest.set_len(length)))?;
+                ours.insert(name.to_owned());
+            }
+            path.parent().map_or(Ok(()), fs::create_dir_all)
+        };
+        enter().with_context(|| format!("cannot write {}", path.display()))?;
+        Ok(path)
+    }
+}
+
+fn stays_inside(name: &str) -> bool {
+    let mut parts = Path::new(name).components();
+    !name.is_empty() && parts.all(|part| matches!(part, Component::Normal(_)))
+}

@@ -1,0 +1,61 @@
+//! Users' files as text.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+use crate::bad_input::{BadInput, refuse};
+
+/// Opens a file of at most `limit` bytes as UTF-8, honouring a byte-order mark.
+///
+/// A pipe has no size to check beforehand, so reading one fails once it passes the limit.
+pub fn open(path: &Path, limit: u64) -> Result<impl Read + use<>, BadInput> {
+    let file = File::open(path).map_err(|error| unreadable(path, &error))?;
+    if file.metadata().is_ok_and(|about| about.len() > limit) {
+        refuse!("{} is {}", path.display(), too_large(limit));
+    }
+    let mut decoder = DecodeReaderBytesBuilder::new();
+    decoder.utf8_passthru(true).strip_bom(true);
+    Ok(decoder.build(Limited {
+        file,
+        limit,
+        taken: 0,
+    }))
+}
+
+/// The whole of a file that [`open`] accepts.
+pub fn read(path: &Path, limit: u64) -> Result<String, BadInput> {
+    std::io::read_to_string(open(path, limit)?).map_err(|error| unreadable(path, &error))
+}
+
+/// Says why reading `path` failed.
+pub fn unreadable(path: &Path, error: &std::io::Error) -> BadInput {
+    let remedy = match error.kind() {
+        std::io::ErrorKind::InvalidData => "; save it as UTF-8",
+        _ => "",
+    };
+    BadInput(format!("cannot read {}: {error}{remedy}", path.display()))
+}
+
+fn too_large(limit: u64) -> String {
+    format!("larger than the limit of {} MiB", limit >> 20)
+}
+
+struct Limited {
+    file: File,
+    limit: u64,
+    taken: u64,
+}
+
+impl Read for Limited {
+    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
+        let count = self.file.read(buffer)?;
+        self.taken += count as u64;
+        if self.taken > self.limit {
+            return Err(std::io::Error::other(too_large(self.limit)));
+        }
+        Ok(count)
+    }
+}
