@@ -1,0 +1,122 @@
+//! Lays a figure out: title, panels, legend and footnote, from the top down.
+
+mod font;
+mod panel;
+mod pen;
+mod raster;
+mod scale;
+mod sheet;
+
+use super::figure::{Figure, Look, Reference, Series};
+use pen::Pen;
+use plotters::style::text_anchor::HPos;
+use sheet::{FAINT_INK, INK, Sheet};
+
+/// Lengths are in units of a third of a CSS pixel, because plotters takes whole numbers only.
+const WIDTH: f64 = 2400.0;
+const MARGIN: f64 = 48.0;
+const TITLE: f64 = 48.0;
+const BODY: f64 = 40.0;
+const SMALL: f64 = 33.0;
+/// From one line of text to the next, as a multiple of its size.
+const LEADING: f64 = 1.4;
+
+pub fn lay_out(figure: &Figure) -> Sheet {
+    let columns = match figure.panels.len() {
+        0 | 1 => 1,
+        3 => 3,
+        _ => 2,
+    };
+    let width = WIDTH + 400.0 * (columns - 1) as f64;
+    let inner = width - 2.0 * MARGIN;
+    let mut sheet = Sheet::new(width);
+    let key = Key::of(figure);
+
+    let mut top = sheet.paragraph(&figure.title, (MARGIN, MARGIN), inner, TITLE, INK) + 24.0;
+    let each = (inner + MARGIN) / columns as f64;
+    for row in figure.panels.chunks(columns) {
+        let height = row
+            .iter()
+            .map(|panel| panel::height(panel, each))
+            .fold(0.0, f64::max);
+        for (column, panel) in row.iter().enumerate() {
+            let corner = (MARGIN + each * column as f64, top);
+            panel::draw(&mut sheet, panel, &key, corner, (each - MARGIN, height));
+        }
+        top += height + 24.0;
+    }
+    top = key.draw(&mut sheet, top, inner) + 20.0;
+    let bottom = sheet.paragraph(&figure.footnote, (MARGIN, top), inner, SMALL, FAINT_INK);
+    sheet.cut_at(bottom + MARGIN / 2.0);
+    sheet
+}
+
+/// The pen for each name in a figure.
+struct Key<'a> {
+    series: Vec<(&'a str, Pen)>,
+    references: Vec<(&'a str, Pen)>,
+}
+
+impl<'a> Key<'a> {
+    fn of(figure: &'a Figure) -> Self {
+        let (mut series, mut references) = (Vec::new(), Vec::new());
+        for panel in &figure.panels {
+            for one in &panel.series {
+                if !one.points.is_empty() && find(&series, &one.name).is_none() {
+                    let own = Look {
+                        family: series.len(),
+                        variant: series.len(),
+                    };
+                    series.push((&*one.name, Pen::new(one.look.unwrap_or(own), one.trace)));
+                }
+            }
+            for Reference::X(_, name) | Reference::Y(_, name) in &panel.references {
+                if find(&references, name).is_none() {
+                    references.push((&**name, Pen::reference(references.len())));
+                }
+            }
+        }
+        Self { series, references }
+    }
+
+    /// None for a name that has no points.
+    fn pen(&self, series: &Series) -> Option<Pen> {
+        find(&self.series, &series.name)
+    }
+
+    fn reference_pen(&self, name: &str) -> Pen {
+        find(&self.references, name).expect("the key was made from this figure")
+    }
+
+    /// Draws the legend, column by column, and returns its lower edge.
+    fn draw(&self, sheet: &mut Sheet, top: f64, width: f64) -> f64 {
+        const SAMPLE: f64 = 150.0;
+        const GAP: f64 = 20.0;
+        let all = self.series.iter().chain(&self.references);
+        let entries: Vec<_> = all.filter(|(name, _)| !name.is_empty()).collect();
+        let longest = entries.iter().map(|(name, _)| font::width(name, BODY));
+        let room = longest.fold(0.0, f64::max).min(width - SAMPLE - 4.0 * GAP);
+        let each = SAMPLE + room + 4.0 * GAP;
+        let rows = entries.len().div_ceil(((width / each) as usize).max(1));
+        let columns = entries.len().div_ceil(rows.max(1));
+        let left = MARGIN + (width - each * columns as f64) / 2.0 + GAP;
+        for (index, (name, pen)) in entries.into_iter().enumerate() {
+            let x = left + each * (index / rows) as f64;
+            let y = top + BODY * LEADING * ((index % rows) as f64 + 0.5);
+            pen.line(sheet, &[(x, y), (x + SAMPLE, y)]);
+            pen.marker(sheet, (x + SAMPLE / 2.0, y));
+            let name = font::shorten(name, BODY, room);
+            sheet.text(&name, (x + SAMPLE + GAP, y), BODY, HPos::Left);
+        }
+        top + BODY * LEADING * rows as f64
+    }
+}
+
+fn find(pens: &[(&str, Pen)], name: &str) -> Option<Pen> {
+    pens.iter()
+        .find(|(known, _)| *known == name)
+        .map(|&(_, pen)| pen)
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,159 @@
+//! How one series is told from the others: colour, dashes and marker.
+
+use std::f64::consts::TAU;
+
+use plotters::style::{RGBColor, WHITE};
+
+use super::sheet::{FAINT_INK, Sheet, Spot};
+use crate::report::{Look, Trace};
+
+/// Okabe and Ito's palette for colour-blind readers, less its yellow, which is lost on white.
+const COLOURS: [RGBColor; 7] = [
+    RGBColor(0x00, 0x72, 0xb2),
+    RGBColor(0xd5, 0x5e, 0x00),
+    RGBColor(0x00, 0x9e, 0x73),
+    RGBColor(0x22, 0x22, 0x22),
+    RGBColor(0xcc, 0x79, 0xa7),
+    RGBColor(0xe6, 0x9f, 0x00),
+    RGBColor(0x56, 0xb4, 0xe9),
+];
+
+/// Lengths drawn and skipped, by turns.
+const DASHES: [&[f64]; 5] = [
+    &[f64::INFINITY],
+    &[30.0, 14.0],
+    &[7.0, 11.0],
+    &[34.0, 11.0, 7.0, 11.0],
+    &[16.0, 9.0, 16.0, 26.0],
+];
+
+/// Markers' corners, the first one's angle in turns, and radii (taken by turns) that look equally
+/// large. The first has no corners: it is a disc.
+const SHAPES: [(usize, f64, [f64; 2]); 7] = [
+    (0, 0.0, [14.0; 2]),
+    (4, 0.125, [18.0; 2]),
+    (3, 0.0, [20.0; 2]),
+    (4, 0.0, [18.0; 2]),
+    (3, 0.5, [20.0; 2]),
+    (10, 0.0, [22.0, 11.0]),
+    (3, 0.25, [20.0; 2]),
+];
+
+#[derive(Clone, Copy)]
+pub struct Pen {
+    pub colour: RGBColor,
+    width: u32,
+    dashes: Option<&'static [f64]>,
+    shape: Option<usize>,
+    hollow: bool,
+    /// Sets the markers of one curve off from those of the next: from 0 to 1.
+    pub phase: f64,
+}
+
+impl Pen {
+    pub fn new(Look { family, variant }: Look, trace: Trace) -> Self {
+        let round = family / SHAPES.len();
+        Self {
+            colour: COLOURS[family % COLOURS.len()],
+            width: 6,
+            dashes: (trace != Trace::Dots).then_some(DASHES[variant % DASHES.len()]),
+            shape: Some((family + round) % SHAPES.len()),
+            hollow: variant % 2 == 1,
+            phase: (0.3 + family as f64 * 0.382 + variant as f64 * 0.23).fract(),
+        }
+    }
+
+    /// For a figure's `index`th reference line.
+    pub fn reference(index: usize) -> Self {
+        Self {
+            colour: FAINT_INK,
+            width: 4,
+            dashes: Some(DASHES[1 + index % (DASHES.len() - 1)]),
+            shape: None,
+            hollow: false,
+            phase: 0.0,
+        }
+    }
+
+    pub fn line(&self, sheet: &mut Sheet, spots: &[Spot]) {
+        if let Some(pattern) = self.dashes {
+            for dash in dashes(spots, pattern) {
+                sheet.line(&dash, self.colour, self.width);
+            }
+        }
+    }
+
+    pub fn marker(&self, sheet: &mut Sheet, (x, y): Spot) {
+        let Some((corners, first, radii)) = self.shape.map(|shape| SHAPES[shape]) else {
+            return;
+        };
+        let mut fill = |scale: f64, colour| {
+            let corner = |index: usize| {
+                let angle = TAU * (first + index as f64 / corners as f64);
+                let radius = scale * radii[index % 2];
+                (x + radius * angle.sin(), y - radius * angle.cos())
+            };
+            match corners {
+                0 => sheet.disc((x, y), scale * radii[0], colour),
+                _ => sheet.area(&(0..corners).map(corner).collect::<Vec<_>>(), colour, 1.0),
+            }
+        };
+        fill(1.0, self.colour);
+        if self.hollow {
+            fill(0.6, WHITE);
+        }
+    }
+}
+
+/// The pieces of a line that a pattern draws.
+fn dashes(spots: &[Spot], pattern: &[f64]) -> Vec<Vec<Spot>> {
+    let mut pieces = Vec::new();
+    let mut piece: Vec<_> = spots.first().copied().into_iter().collect();
+    let mut left = pattern[0];
+    for pair in spots.windows(2) {
+        let (mut from, to) = (pair[0], pair[1]);
+        let mut length = (to.0 - from.0).hypot(to.1 - from.1);
+        while length > left {
+            let part = left / length;
+            from = (
+                from.0 + (to.0 - from.0) * part,
+                from.1 + (to.1 - from.1) * part,
+            );
+            length -= left;
+            piece.push(from);
+            pieces.push(std::mem::replace(&mut piece, vec![from]));
+            left = pattern[pieces.len() % pattern.len()];
+        }
+        left -= length;
+        piece.push(to);
+    }
+    pieces.push(piece);
+    pieces
+        .into_iter()
+        .step_by(2)
+        .filter(|dash| dash.len() > 1)
+        .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_dash_carries_on_round_a_corner() {
+        let drawn = dashes(&[(0.0, 0.0), (4.0, 0.0), (4.0, 8.0)], &[6.0, 3.0]);
+        let first = vec![(0.0, 0.0), (4.0, 0.0), (4.0, 2.0)];
+        assert_eq!(drawn, [first, vec![(4.0, 5.0), (4.0, 8.0)]]);
+    }
+
+    #[test]
+    fn thirty_series_all_differ_without_colour() {
+        let looks = (0..30).map(|index| Look {
+            family: index,
+            variant: index,
+        });
+        let pens = looks.map(|look| Pen::new(look, Trace::Line));
+        let seen = pens.map(|pen| format!("{:?}", (pen.shape, pen.dashes, pen.hollow)));
+        assert_eq!(seen.collect::<std::collections::BTreeSet<_>>().len(), 30);
+    }
+}

@@ -1,0 +1,60 @@
+use super::lay_out;
+use crate::report::{Axis, Figure, Panel, Point, Series, Trace, save_figures};
+use crate::results::Store;
+
+fn figure(name: &str, y: Axis, series: Vec<Series>) -> Figure {
+    Figure {
+        name: name.to_owned(),
+        title: "A title".to_owned(),
+        panels: vec![Panel::new(Axis::from_zero("Delay (ms)"), y, series)],
+        footnote: "Simulated.".to_owned(),
+    }
+}
+
+fn one_point(file: &str, series: &str) -> Figure {
+    let series = Series::new(series, Trace::Line, [Point::new(5.0, 0.5)]);
+    figure(file, Axis::share("Rate"), vec![series])
+}
+
+#[test]
+fn markup_and_control_characters_in_names_stay_text() {
+    let svg = lay_out(&one_point("a", "<b>玩家\0")).svg().unwrap();
+    assert!(svg.contains("&lt;b&gt;玩家\\u{0}"), "{svg}");
+}
+
+#[test]
+fn names_in_a_script_that_the_font_lacks_still_differ() {
+    let png = |name| lay_out(&one_point("a", name)).png().unwrap();
+    assert!(png("甲") != png("乙"));
+    assert!(png("甲") == png("甲"));
+}
+
+#[test]
+fn a_panel_without_finite_points_says_so() {
+    let series = Series::new("a", Trace::Curve, [Point::new(1.0, f64::NAN)]);
+    let sheet = lay_out(&figure("a", Axis::share("Rate"), vec![series]));
+    assert!(sheet.svg().unwrap().contains("no data"));
+    assert!(sheet.png().unwrap().starts_with(b"\x89PNG"));
+}
+
+#[test]
+fn a_thousand_long_names_are_thinned_and_keep_their_ends() {
+    let names = (0..1000).map(|index| format!("{}-{index}", "long".repeat(50)));
+    let points = (0..1000).map(|index| Point::new(1.0, f64::from(index)));
+    let series = vec![Series::new("", Trace::Dots, points)];
+    let figure = figure("a", Axis::categories("Player", names.collect()), series);
+    let svg = lay_out(&figure).svg().unwrap();
+    assert!((20..60).contains(&svg.matches('…').count()));
+    assert!(svg.contains("long-0\n"));
+}
+
+#[test]
+fn figures_no_longer_drawn_are_removed_but_not_the_users_own() {
+    let directory = tempfile::tempdir().unwrap();
+    let store = Store::open(directory.path()).unwrap();
+    save_figures(&store, &[one_point("old", "a")]).unwrap();
+    std::fs::write(store.path("figures/mine.png"), "").unwrap();
+    save_figures(&store, &[one_point("new", "a")]).unwrap();
+    assert_eq!(store.files(), ["figures/new.png", "figures/new.svg"]);
+    assert!(store.path("figures/mine.png").exists());
+}

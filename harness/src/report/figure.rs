@@ -1,0 +1,188 @@
+//! What a figure shows, apart from how it is drawn.
+
+use std::collections::BTreeSet;
+
+use anyhow::{Context, Result};
+use rayon::prelude::*;
+
+use super::draw;
+use crate::results::Store;
+
+/// Panels under one title. Series of the same name share a look and an entry in the legend.
+#[derive(Clone, Debug)]
+pub struct Figure {
+    /// The files' name without its ending. Never users' text.
+    pub name: String,
+    pub title: String,
+    pub panels: Vec<Panel>,
+    /// Where the data came from, and what the marks mean.
+    pub footnote: String,
+}
+
+#[derive(Clone, Debug)]
+pub struct Panel {
+    /// May be empty.
+    pub title: String,
+    pub x: Axis,
+    pub y: Axis,
+    pub series: Vec<Series>,
+    pub references: Vec<Reference>,
+}
+
+impl Panel {
+    pub fn new(x: Axis, y: Axis, series: Vec<Series>) -> Self {
+        Self {
+            title: String::new(),
+            x,
+            y,
+            series,
+            references: Vec::new(),
+        }
+    }
+}
+
+/// An axis, with a label that names its unit.
+#[derive(Clone, Debug)]
+pub struct Axis {
+    pub(super) label: String,
+    pub(super) extent: Extent,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Extent {
+    /// The data and these values.
+    Including(Vec<f64>),
+    Categories(Vec<String>),
+}
+
+impl Axis {
+    /// Spans the data and `values`.
+    pub fn including(label: impl Into<String>, values: &[f64]) -> Self {
+        Self {
+            label: label.into(),
+            extent: Extent::Including(values.to_vec()),
+        }
+    }
+
+    /// Spans the data and zero.
+    pub fn from_zero(label: impl Into<String>) -> Self {
+        Self::including(label, &[0.0])
+    }
+
+    /// Runs from 0 to 1.
+    pub fn share(label: impl Into<String>) -> Self {
+        Self::including(label, &[0.0, 1.0])
+    }
+
+    /// A point's coordinate is the index of its name. They run rightwards or downwards.
+    pub fn categories(label: impl Into<String>, names: Vec<String>) -> Self {
+        Self {
+            label: label.into(),
+            extent: Extent::Categories(names),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Series {
+    /// Left out of the legend if empty.
+    pub name: String,
+    pub trace: Trace,
+    /// Without one, each name in the figure gets a family and a variant of its own.
+    pub look: Option<Look>,
+    /// In the order in which they are joined. Those that are not finite are left out.
+    pub points: Vec<Point>,
+}
+
+impl Series {
+    pub fn new(
+        name: impl Into<String>,
+        trace: Trace,
+        points: impl IntoIterator<Item = Point>,
+    ) -> Self {
+        Self {
+            name: name.into(),
+            trace,
+            look: None,
+            points: points.into_iter().collect(),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Trace {
+    /// Joined markers with error bars.
+    Line,
+    /// A line through many points, with a band for the interval and only a few markers.
+    Curve,
+    /// Markers with error bars.
+    Dots,
+}
+
+/// Shows two things about a series at once, both without the help of colour.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Look {
+    /// Picks the colour and the marker's shape.
+    pub family: usize,
+    /// Picks the dashes, and whether the marker is hollow.
+    pub variant: usize,
+}
+
+#[derive(Clone, Debug)]
+pub struct Point {
+    pub x: Reading,
+    pub y: Reading,
+    /// Written beside the point. May be empty.
+    pub label: String,
+}
+
+impl Point {
+    pub fn new(x: impl Into<Reading>, y: impl Into<Reading>) -> Self {
+        Self {
+            x: x.into(),
+            y: y.into(),
+            label: String::new(),
+        }
+    }
+}
+
+/// A value and the ends of its interval. An end that is not finite is not drawn.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Reading {
+    pub value: f64,
+    pub low: f64,
+    pub high: f64,
+}
+
+/// A value without an interval.
+impl From<f64> for Reading {
+    fn from(value: f64) -> Self {
+        Self {
+            value,
+            low: value,
+            high: value,
+        }
+    }
+}
+
+/// A line across a panel, and its name for the legend.
+#[derive(Clone, Debug)]
+pub enum Reference {
+    X(f64, String),
+    Y(f64, String),
+}
+
+/// Writes each figure to `figures/` as SVG and PNG, and removes our other files there.
+pub fn save_figures(store: &Store, figures: &[Figure]) -> Result<()> {
+    let save = |figure: &Figure| -> Result<[String; 2]> {
+        let [svg, png] = ["svg", "png"].map(|ending| format!("figures/{}.{ending}", figure.name));
+        let sheet = draw::lay_out(figure);
+        let failed = || format!("cannot draw {}", figure.name);
+        store.write(&svg, sheet.svg().with_context(failed)?)?;
+        store.write(&png, sheet.png().with_context(failed)?)?;
+        Ok([svg, png])
+    };
+    let drawn: Vec<_> = figures.par_iter().map(save).collect::<Result<_>>()?;
+    let drawn: BTreeSet<_> = drawn.into_iter().flatten().collect();
+    store.remove(|name| name.starts_with("figures/") && !drawn.contains(name))
+}
