@@ -4,6 +4,7 @@ mod bad_input;
 mod command;
 mod report;
 mod results;
+mod score;
 mod text;
 
 use std::process::ExitCode;

@@ -1,0 +1,266 @@
+//! Joins rows, which come in any order, into a [`Log`].
+
+use std::path::PathBuf;
+
+use fairlag_nodes::Time;
+
+use super::ids::Ids;
+use super::{Action, Cause, Clocks, Log, Place, Player, Receipt, Run, Turn};
+use crate::bad_input::{BadInput, refuse};
+
+const MAX_ROWS: usize = 50_000_000;
+const MAX_PLAYERS: usize = 100_000;
+
+const CLOCKS_DIFFER: &str = "if the processes read different clocks, pass --clocks separate";
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Event {
+    Send,
+    Execute,
+    Drop,
+    Receive,
+}
+
+/// A row that has what its event needs. An empty id is an absent one.
+pub struct Row<'a> {
+    pub place: Place,
+    pub event: Event,
+    pub turn: Turn,
+    pub stamp: Time,
+    pub won: bool,
+    pub player: &'a str,
+    pub action: &'a str,
+    pub update: &'a str,
+    pub queue: &'a str,
+    pub team: &'a str,
+}
+
+/// The rows so far. Of repeated ones the earliest counts, wherever it stands.
+pub struct Rows<'a> {
+    files: &'a [PathBuf],
+    log: Log,
+    count: usize,
+    players: Ids,
+    actions: Ids,
+    updates: Ids,
+    queues: Ids,
+    action_key: Vec<u8>,
+}
+
+impl<'a> Rows<'a> {
+    pub fn new(files: &'a [PathBuf]) -> Self {
+        Self {
+            files,
+            log: Log {
+                clocks: Clocks::Shared,
+                players: Vec::new(),
+                actions: Vec::new(),
+                causes: Vec::new(),
+                receipts: Vec::new(),
+                repeated_rows: 0,
+                cut_lines: Vec::new(),
+            },
+            count: 0,
+            players: Ids::default(),
+            actions: Ids::default(),
+            updates: Ids::default(),
+            queues: Ids::default(),
+            action_key: Vec::new(),
+        }
+    }
+
+    pub fn add(&mut self, row: &Row) -> Result<(), BadInput> {
+        self.count += 1;
+        if self.count > MAX_ROWS {
+            let place = self.name(row.place);
+            refuse!("{place}: the log has more than {MAX_ROWS} rows; score it in parts");
+        }
+        let time = row.turn.time;
+        let update = self.update(row.update);
+        if row.player.is_empty() {
+            if let Some(update) = update {
+                let cause = &mut self.log.causes[update as usize];
+                if cause.is_none_or(|known| time < known.time) {
+                    *cause = Some(Cause { time, action: None });
+                }
+            }
+            return Ok(());
+        }
+        let (player, place) = (self.player(row)?, row.place);
+        let repeated = match row.event {
+            Event::Receive => {
+                let receipt = update.map(|update| Receipt {
+                    update,
+                    player,
+                    time,
+                    place,
+                });
+                self.log.receipts.extend(receipt);
+                false
+            }
+            Event::Send => {
+                let action = self.action(player, row.action);
+                let known = action.sent;
+                if known.is_none_or(|known| time < known) {
+                    (action.sent, action.reacts_to) = (Some(time), update);
+                }
+                known.is_some()
+            }
+            Event::Execute => {
+                let run = Run {
+                    turn: row.turn,
+                    stamp: row.stamp,
+                    queue: self.queues.number(row.queue.as_bytes()),
+                    caused: update,
+                    won: row.won,
+                    place,
+                };
+                let action = self.action(player, row.action);
+                let known = action.run;
+                if known.is_none_or(|known| run.turn < known.turn) {
+                    action.run = Some(run);
+                }
+                known.is_some()
+            }
+            Event::Drop => std::mem::replace(&mut self.action(player, row.action).dropped, true),
+        };
+        self.log.repeated_rows += usize::from(repeated);
+        Ok(())
+    }
+
+    pub fn note_cut_line(&mut self, place: Place) {
+        self.log.cut_lines.push(self.name(place));
+    }
+
+    pub fn finish(mut self, clocks: Clocks) -> Result<Log, BadInput> {
+        let log = &mut self.log;
+        log.clocks = clocks;
+        let rows = log.receipts.len();
+        log.receipts
+            .sort_unstable_by_key(|r| (r.update, r.player, r.time));
+        log.receipts.dedup_by_key(|r| (r.update, r.player));
+        log.repeated_rows += rows - log.receipts.len();
+        self.find_causes();
+        if clocks == Clocks::Shared {
+            self.check_one_clock()?;
+        }
+        Ok(self.log)
+    }
+
+    /// An update that several actions name was caused by the marked winner, or else by the first.
+    fn find_causes(&mut self) {
+        let Log {
+            actions, causes, ..
+        } = &mut self.log;
+        let precedence = |cause: Cause| {
+            let action = cause.action.map(|action| &actions[action as usize]);
+            let run = action.and_then(|action| action.run);
+            let sent = action.and_then(|action| action.sent);
+            (cause.time, run.map(|run| (!run.won, run.turn.order, sent)))
+        };
+        for (number, action) in (0..).zip(actions.iter()) {
+            if let Some(Run {
+                turn,
+                caused: Some(update),
+                ..
+            }) = action.run
+            {
+                let cause = Cause {
+                    time: turn.time,
+                    action: Some(number),
+                };
+                let known = &mut causes[update as usize];
+                if known.is_none_or(|known| precedence(cause) < precedence(known)) {
+                    *known = Some(cause);
+                }
+            }
+        }
+    }
+
+    /// On one clock, nothing comes before its cause.
+    fn check_one_clock(&self) -> Result<(), BadInput> {
+        for receipt in &self.log.receipts {
+            if let Some(cause) = self.log.causes[receipt.update as usize]
+                && receipt.time < cause.time
+            {
+                refuse!(
+                    "{}: {:?} received update {:?} {} before it was caused; {CLOCKS_DIFFER}",
+                    self.name(receipt.place),
+                    self.players.name(receipt.player),
+                    self.updates.name(receipt.update),
+                    cause.time - receipt.time,
+                );
+            }
+        }
+        for action in &self.log.actions {
+            if let (Some(sent), Some(run)) = (action.sent, action.run)
+                && run.turn.time < sent
+            {
+                refuse!(
+                    "{}: this action of {:?} ran {} before it was sent; {CLOCKS_DIFFER}",
+                    self.name(run.place),
+                    self.players.name(action.player),
+                    sent - run.turn.time,
+                );
+            }
+        }
+        Ok(())
+    }
+
+    fn player(&mut self, row: &Row) -> Result<u32, BadInput> {
+        let number = self.players.number(row.player.as_bytes());
+        if self.players.count() > MAX_PLAYERS {
+            let place = self.name(row.place);
+            refuse!("{place}: the log has more than {MAX_PLAYERS} players; score it in parts");
+        }
+        if number as usize == self.log.players.len() {
+            let name = row.player.to_owned();
+            self.log.players.push(Player { name, team: None });
+        }
+        if !row.team.is_empty() {
+            let team = &mut self.log.players[number as usize].team;
+            let team = team.get_or_insert_with(|| row.team.to_owned());
+            if team != row.team {
+                let team = team.clone();
+                refuse!(
+                    "{}: {:?} is in team {:?} here and in {team:?} before; give each player one team",
+                    self.name(row.place),
+                    row.player,
+                    row.team,
+                );
+            }
+        }
+        Ok(number)
+    }
+
+    fn action(&mut self, player: u32, id: &str) -> &mut Action {
+        self.action_key.clear();
+        self.action_key.extend(player.to_le_bytes());
+        self.action_key.extend(id.as_bytes());
+        let number = self.actions.number(&self.action_key) as usize;
+        if number == self.log.actions.len() {
+            self.log.actions.push(Action {
+                player,
+                sent: None,
+                reacts_to: None,
+                run: None,
+                dropped: false,
+            });
+        }
+        &mut self.log.actions[number]
+    }
+
+    fn update(&mut self, id: &str) -> Option<u32> {
+        let number = (!id.is_empty()).then(|| self.updates.number(id.as_bytes()));
+        self.log.causes.resize(self.updates.count(), None);
+        number
+    }
+
+    fn name(&self, place: Place) -> String {
+        format!(
+            "{}:{}",
+            self.files[place.file as usize].display(),
+            place.line
+        )
+    }
+}

@@ -1,0 +1,118 @@
+//! An event log in memory: its rows joined into actions and updates.
+
+mod gather;
+mod ids;
+mod read;
+
+use std::path::PathBuf;
+
+use fairlag_nodes::Time;
+
+use crate::bad_input::BadInput;
+
+/// Whose clock the times of a log were read from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Clocks {
+    /// Every process read the same clock
+    Shared,
+    /// Each player has a clock of their own, and the server has another
+    Separate,
+}
+
+/// One game's events. Players, updates and queues are known by their numbers.
+pub struct Log {
+    pub(super) clocks: Clocks,
+    pub(super) players: Vec<Player>,
+    pub(super) actions: Vec<Action>,
+    /// For each update, what caused it.
+    pub(super) causes: Vec<Option<Cause>>,
+    /// Each player's first sight of each update, sorted by update and then player.
+    pub(super) receipts: Vec<Receipt>,
+    /// Rows that repeat an earlier one's event.
+    pub(super) repeated_rows: usize,
+    /// Where a last line was cut off.
+    pub(super) cut_lines: Vec<String>,
+}
+
+pub(super) struct Player {
+    pub name: String,
+    pub team: Option<String>,
+}
+
+pub(super) struct Action {
+    pub player: u32,
+    pub sent: Option<Time>,
+    pub reacts_to: Option<u32>,
+    pub run: Option<Run>,
+    pub dropped: bool,
+}
+
+/// An action's execution.
+#[derive(Clone, Copy)]
+pub(super) struct Run {
+    pub turn: Turn,
+    pub stamp: Time,
+    pub queue: u32,
+    pub caused: Option<u32>,
+    pub won: bool,
+    place: Place,
+}
+
+/// When an action ran. Actions with equal turns ran together, for all that the log tells.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Turn {
+    pub time: Time,
+    pub order: i64,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Cause {
+    pub time: Time,
+    /// Absent if the server made the update unasked.
+    pub action: Option<u32>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Receipt {
+    pub update: u32,
+    pub player: u32,
+    pub time: Time,
+    place: Place,
+}
+
+/// Where a row stands, for error messages.
+#[derive(Clone, Copy)]
+struct Place {
+    file: u32,
+    line: u32,
+}
+
+impl Log {
+    /// Reads one game's log from any number of files, with its rows in any order.
+    pub fn read(files: &[PathBuf], clocks: Clocks) -> Result<Self, BadInput> {
+        let mut rows = gather::Rows::new(files);
+        for (file, path) in (0..).zip(files) {
+            read::file(path, file, &mut rows)?;
+        }
+        rows.finish(clocks)
+    }
+
+    /// Puts a player in a team, whatever the log says. False if the log has no such player.
+    pub fn assign_team(&mut self, player: &str, team: &str) -> bool {
+        let found = self.players.iter_mut().find(|known| known.name == player);
+        found
+            .map(|player| player.team = Some(team.to_owned()))
+            .is_some()
+    }
+
+    /// Everyone's first sight of an update.
+    pub(super) fn receipts_of(&self, update: u32) -> &[Receipt] {
+        let start = self.receipts.partition_point(|r| r.update < update);
+        let rest = &self.receipts[start..];
+        &rest[..rest.iter().take_while(|r| r.update == update).count()]
+    }
+
+    pub(super) fn cause_of(&self, update: u32) -> Option<&Action> {
+        Some(&self.actions[self.causes[update as usize]?.action? as usize])
+    }
+}

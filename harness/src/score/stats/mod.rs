@@ -1,0 +1,68 @@
+//! Estimates with 95% intervals. Contests are the sampling unit throughout.
+
+mod mean;
+mod spreads;
+
+use fairlag_nodes::Span;
+
+pub use mean::Mean;
+pub use spreads::Spreads;
+
+/// The standard normal distribution's 97.5th percentile.
+const Z: f64 = 1.959_963_984_540_054;
+
+/// A mean in milliseconds or a share from 0 to 1, with its 95% interval.
+///
+/// One contest says nothing of a mean's error, so its bounds are then infinite. That is right
+/// for comparisons; print and draw [`Self::interval`] instead.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Estimate {
+    pub value: f64,
+    pub low: f64,
+    pub high: f64,
+}
+
+impl Estimate {
+    /// The bounds, if they are finite.
+    pub fn interval(&self) -> Option<(f64, f64)> {
+        (self.low.is_finite() && self.high.is_finite()).then_some((self.low, self.high))
+    }
+
+    /// The share `successes / trials` with Wilson's interval.
+    pub(super) fn share(successes: f64, trials: usize) -> Option<Self> {
+        (trials > 0).then(|| Self::wilson(successes / trials as f64, trials as f64))
+    }
+
+    /// A share of observations that depend on each other, and whose variance is known otherwise.
+    ///
+    /// The interval is Wilson's for as many independent trials as would give that variance, kept
+    /// between `fewest` and `most`. A variance of zero only shows that the sample is too small to
+    /// vary, and counts as `fewest`.
+    fn dependent_share(value: f64, variance: f64, fewest: f64, most: f64) -> Self {
+        let trials = if variance > 1e-24 {
+            (value * (1.0 - value) / variance).clamp(fewest, most)
+        } else {
+            fewest
+        };
+        Self::wilson(value, trials)
+    }
+
+    fn wilson(value: f64, trials: f64) -> Self {
+        let pull = Z * Z / trials;
+        let centre = (value + pull / 2.0) / (1.0 + pull);
+        let reach = (pull * value * (1.0 - value) + pull * pull / 4.0).sqrt() / (1.0 + pull);
+        Self {
+            value,
+            low: (centre - reach).clamp(0.0, value),
+            high: (centre + reach).clamp(value, 1.0),
+        }
+    }
+}
+
+/// The quantile `q` in milliseconds, interpolated linearly between the two nearest samples.
+pub(super) fn quantile(samples: &mut [Span], q: f64) -> Option<f64> {
+    let position = q * samples.len().checked_sub(1)? as f64;
+    let (_, below, rest) = samples.select_nth_unstable(position as usize);
+    let above = *rest.iter().min().unwrap_or(below);
+    Some(below.millis() + position.fract() * (above - *below).millis())
+}
