@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod command;
+mod experiment;
 mod report;
 mod results;
 mod score;

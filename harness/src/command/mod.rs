@@ -1,5 +1,7 @@
 //! The command line: one module for each subcommand.
 
+mod report;
+
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -14,9 +16,14 @@ struct Arguments {
 }
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    /// Redraws a run from its saved files; with several, compares them
+    Report(report::Arguments),
+}
 
 /// Runs the subcommand that the arguments name.
 pub fn dispatch() -> Result<ExitCode> {
-    match Arguments::parse().command {}
+    match Arguments::parse().command {
+        Command::Report(arguments) => report::run(arguments),
+    }
 }

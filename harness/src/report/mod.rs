@@ -8,7 +8,7 @@ mod verdict;
 pub use figure::{
     Axis, Figure, Look, Panel, Point, Reading, Reference, Series, Trace, save_figures,
 };
-pub use table::{Field, Table};
+pub use table::{Field, Table, fixed};
 pub use verdict::{Outcome, Verdict};
 
 /// Users' text with everything that could steer a terminal, break a line or spoil XML spelt out.

@@ -20,16 +20,8 @@ pub enum Field {
 impl Field {
     /// `value` with exactly that many decimals.
     pub fn fixed(value: impl Into<Option<f64>>, decimals: usize) -> Self {
-        let Some(value) = value.into().filter(|value| value.is_finite()) else {
-            return Self::Empty;
-        };
-        let digits = format!("{:.decimals$}", value.abs());
-        let negative = value < 0.0 && digits.contains(|digit| matches!(digit, '1'..='9'));
-        Self::Number(if negative {
-            format!("-{digits}")
-        } else {
-            digits
-        })
+        let finite = value.into().filter(|value| value.is_finite());
+        finite.map_or(Self::Empty, |value| Self::Number(fixed(value, decimals)))
     }
 
     fn for_terminal(&self) -> String {
@@ -146,6 +138,17 @@ impl fmt::Display for Table {
         lines
             .iter()
             .try_for_each(|line| writeln!(f, "{}", line.trim_end()))
+    }
+}
+
+/// `value` with exactly that many decimals, and no sign if that leaves zero.
+pub fn fixed(value: f64, decimals: usize) -> String {
+    let digits = format!("{:.decimals$}", value.abs());
+    let negative = value < 0.0 && digits.contains(|digit| matches!(digit, '1'..='9'));
+    if negative {
+        format!("-{digits}")
+    } else {
+        digits
     }
 }
 

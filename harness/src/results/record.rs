@@ -73,6 +73,9 @@ pub struct Setting {
     pub number: Option<f64>,
     /// `ms`, `%`, `Mbit/s` or nothing.
     pub unit: String,
+    /// Whether the key changes only paths between servers that carry no player.
+    #[serde(default)]
+    pub between_servers: bool,
 }
 
 /// A player's place in one cell. The names are users' text.

@@ -1,0 +1,93 @@
+//! `fairlag report`: redraws a run from its saved files, or compares several.
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::Result;
+use serde::Deserialize;
+
+use crate::bad_input::refuse;
+use crate::experiment::contest::report::{self, Report};
+use crate::results::{Store, record};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Directories that `fairlag run` wrote; the others are compared with the first
+    #[arg(required = true, value_name = "DIR")]
+    runs: Vec<PathBuf>,
+    /// Where to write [default: DIR itself for one run, results/comparison for several]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+}
+
+pub fn run(Arguments { runs, out }: Arguments) -> Result<ExitCode> {
+    let text = match (&runs[..], out) {
+        ([only], out) if out.as_ref().is_none_or(|out| same(only, out)) => {
+            let (store, run) = open(only)?;
+            report::write(&store, &run)?
+        }
+        (_, out) => {
+            let out = out.unwrap_or_else(|| "results/comparison".into());
+            if out.join("run.json").exists() {
+                refuse!(
+                    "{} holds a run, whose figures this would replace; choose another --out",
+                    out.display()
+                );
+            }
+            let reports = runs
+                .iter()
+                .map(|run| load(run))
+                .collect::<Result<Vec<_>>>()?;
+            let store = Store::open(&out)?;
+            match &reports[..] {
+                [(_, only)] => only.write(&store)?,
+                several => report::compare(&store, several)?,
+            }
+        }
+    };
+    print!("{text}");
+    Ok(ExitCode::SUCCESS)
+}
+
+fn same(one: &Path, other: &Path) -> bool {
+    one.canonicalize()
+        .is_ok_and(|one| other.canonicalize().is_ok_and(|other| one == other))
+}
+
+fn load(directory: &Path) -> Result<(String, Report)> {
+    let (store, run) = open(directory)?;
+    Ok((directory.display().to_string(), Report::load(&store, &run)?))
+}
+
+/// The one field of `run.json` that every format has.
+#[derive(Deserialize)]
+struct Format {
+    format: u32,
+}
+
+fn open(directory: &Path) -> Result<(Store, record::Run)> {
+    let shown = directory.display();
+    let no_run = || {
+        let remedy = "name a directory that `fairlag run` wrote, such as results/paper";
+        crate::bad_input::BadInput(format!(
+            "{shown} holds no run: it has no run.json; {remedy}"
+        ))
+    };
+    // Opening a store would make the directory.
+    if !directory.is_dir() {
+        return Err(no_run().into());
+    }
+    let store = Store::open(directory)?;
+    let Format { format } = store.read_json("run.json")?.ok_or_else(no_run)?;
+    if format > record::FORMAT {
+        refuse!(
+            "{shown} has format {format}, and this fairlag reads up to {}; use a newer fairlag",
+            record::FORMAT
+        );
+    }
+    let run: record::Run = store.read_json("run.json")?.ok_or_else(no_run)?;
+    if !run.finished {
+        refuse!("the run in {shown} is unfinished; finish it with `fairlag run --resume`");
+    }
+    Ok((store, run))
+}

@@ -1,0 +1,3 @@
+//! Players race to claim targets: the paper's experiment.
+
+pub mod report;

@@ -1,0 +1,270 @@
+//! Several runs together. Each later run is measured against the first.
+
+use anyhow::Result;
+
+use super::cells::{Cells, distinct};
+use super::figures::{INTERVALS, against_level, curve, fairness_panel, level_panel, theta_limit};
+use super::scored::Scored;
+use super::tables::{Row, value};
+use super::{Report, whereabouts, words};
+use crate::report::{Field, Figure, Look, Series, Table, printable, save_figures};
+use crate::results::Store;
+use crate::results::record::Engine;
+use crate::score::Estimate;
+
+/// Writes `comparison.csv` and the figures for two or more runs, each given with the name of its
+/// directory, and returns the text for stdout.
+pub fn compare(store: &Store, runs: &[(String, Report)]) -> Result<String> {
+    let runs: Vec<_> = runs.iter().enumerate().map(Entrant::new).collect();
+    let matches = matches(&runs);
+    store.write("comparison.csv", csv(&runs, &matches).csv()?)?;
+    save_figures(store, &figures(&runs))?;
+
+    let key: String = runs
+        .iter()
+        .map(|run| printable(&run.provenance(&run.cells)) + "\n")
+        .collect();
+    let table = if matches.is_empty() {
+        "No cell has the policy, budget, level and settings of a cell of run A.\n".to_owned()
+    } else {
+        format!(
+            "Differences from run A, with 95% intervals:\n\n{}",
+            overview(&matches)
+        )
+    };
+    Ok(format!("{key}\n{table}\n{}", whereabouts(store)))
+}
+
+struct Entrant<'a> {
+    /// A letter and the engine.
+    label: String,
+    directory: &'a str,
+    report: &'a Report,
+    cells: Cells<'a>,
+}
+
+impl<'a> Entrant<'a> {
+    fn new((index, (directory, report)): (usize, &'a (String, Report))) -> Self {
+        let letter = ('A'..='Z')
+            .nth(index)
+            .map_or((index + 1).to_string(), String::from);
+        let engine = match report.run.engine {
+            Engine::Lab => "lab",
+            Engine::Sim => "simulated",
+        };
+        Self {
+            label: format!("{letter} ({engine})"),
+            directory,
+            report,
+            cells: report.cells(),
+        }
+    }
+
+    fn provenance(&self, cells: &Cells) -> String {
+        format!(
+            "{} is {}. {}",
+            self.label,
+            self.directory,
+            words::provenance(&self.report.run, cells)
+        )
+    }
+}
+
+/// A cell of a later run, and the cell of the first run that was asked to do the same.
+struct Match<'a> {
+    run: &'a Entrant<'a>,
+    ours: &'a Scored,
+    baseline: &'a Scored,
+}
+
+fn matches<'a>(runs: &'a [Entrant<'a>]) -> Vec<Match<'a>> {
+    let mut matches = Vec::new();
+    for run in &runs[1..] {
+        for &ours in run.cells.iter() {
+            let alike = runs[0].cells.iter().find(|theirs| {
+                (theirs.contender(), theirs.level(), &theirs.cell.varied)
+                    == (ours.contender(), ours.level(), &ours.cell.varied)
+            });
+            matches.extend(alike.map(|&baseline| Match {
+                run,
+                ours,
+                baseline,
+            }));
+        }
+    }
+    matches
+}
+
+impl Match<'_> {
+    fn difference(&self, measure: fn(&Scored) -> Option<Estimate>) -> Option<Estimate> {
+        Some(difference(measure(self.ours)?, measure(self.baseline)?))
+    }
+}
+
+/// The difference of independent estimates, by Newcombe's square-and-add rule.
+fn difference(one: Estimate, other: Estimate) -> Estimate {
+    let value = one.value - other.value;
+    Estimate {
+        value,
+        low: value - (one.value - one.low).hypot(other.high - other.value),
+        high: value + (one.high - one.value).hypot(other.value - other.low),
+    }
+}
+
+fn csv(runs: &[Entrant], matches: &[Match]) -> Table {
+    let first = &runs[0];
+    let keys = first.cells.first_settings();
+    let row = |pair: &Match| {
+        let Match {
+            run,
+            ours,
+            baseline,
+        } = *pair;
+        let mut row = Row::of(ours)
+            .with("run", run.directory)
+            .with("baseline", first.directory);
+        let mut add = |stem: &str, unit: &str, measure: fn(&Scored) -> _, difference| {
+            row = std::mem::take(&mut row)
+                .with(&format!("{stem}{unit}"), value(measure(ours)))
+                .with(&format!("baseline_{stem}{unit}"), value(measure(baseline)))
+                .with(&format!("{stem}_difference{unit}"), value(difference))
+                .with_interval(&format!("{stem}_difference"), unit, difference);
+        };
+        add(
+            "response_mean",
+            "_ms",
+            Scored::response,
+            ours.slower_than(baseline),
+        );
+        add("spread_p50", "_ms", spread, pair.difference(spread));
+        add("pair_accuracy", "", accuracy, pair.difference(accuracy));
+        row.with("fairer", value(ours.fairer_than(baseline)))
+            .with_interval("fairer", "", ours.fairer_than(baseline))
+            .with("trust", ours.trust())
+            .with("baseline_trust", baseline.trust())
+            .with("engine", words::engine(run.report.run.engine))
+            .with("baseline_engine", words::engine(first.report.run.engine))
+            .with_settings(&keys, |key| ours.setting(key))
+    };
+    let any = Match {
+        run: first,
+        ours: first.cells[0],
+        baseline: first.cells[0],
+    };
+    row(&any).heading(matches.iter().map(row))
+}
+
+fn spread(scored: &Scored) -> Option<Estimate> {
+    scored.median_spread
+}
+
+fn accuracy(scored: &Scored) -> Option<Estimate> {
+    scored.score.pair_accuracy
+}
+
+fn overview(matches: &[Match]) -> Table {
+    let row = |pair: &Match| {
+        let Match {
+            run,
+            ours,
+            baseline,
+        } = *pair;
+        let shown = |estimate: Option<_>, decimals| {
+            estimate.map(|estimate| Field::Number(words::estimate(estimate, decimals)))
+        };
+        let cell = format!(
+            "{} {}",
+            words::contender(ours),
+            words::settings(&ours.cell.varied)
+        );
+        Row::default()
+            .with("run", &*run.label)
+            .with("max delay", words::millis(ours.level()))
+            .with("cell", cell.trim())
+            .with("mean response (ms)", shown(ours.slower_than(baseline), 1))
+            .with("median spread (ms)", shown(pair.difference(spread), 1))
+            .with("pair accuracy", shown(pair.difference(accuracy), 3))
+            .with("trust", if ours.noisy() { ours } else { baseline }.trust())
+    };
+    row(&matches[0]).heading(matches.iter().map(row))
+}
+
+/// Colour and marker tell the contender, and dashes the run.
+fn figures(runs: &[Entrant]) -> Vec<Figure> {
+    let shown: Vec<_> = runs
+        .iter()
+        .map(|run| run.cells.at_first_settings())
+        .collect();
+    let all: Cells = shown
+        .iter()
+        .flat_map(|cells| cells.iter().copied())
+        .collect();
+    let contenders = all.distinct(Scored::contender);
+    let overlay = |draw: &dyn Fn(String, &Cells) -> Option<Series>| -> Vec<Series> {
+        let mut all = Vec::new();
+        for (variant, (run, cells)) in runs.iter().zip(&shown).enumerate() {
+            for own in cells.split(Scored::contender) {
+                let family = contenders
+                    .iter()
+                    .take_while(|&&known| known != own[0].contender());
+                let look = Some(Look {
+                    family: family.count(),
+                    variant,
+                });
+                let name = format!("{}, {}", words::contender(own[0]), run.label);
+                all.extend(draw(name, &own).map(|series| Series { look, ..series }));
+            }
+        }
+        all
+    };
+    let notes =
+        runs.iter().zip(&shown).map(
+            |(run, cells)| match words::first_settings_only(&run.cells) {
+                Some(only) => format!("{} Drawn {only}.", run.provenance(cells)),
+                None => run.provenance(cells),
+            },
+        );
+    let footnote = format!("{INTERVALS} {}", notes.collect::<Vec<_>>().join(" "));
+
+    let mut figures = vec![Figure {
+        name: "response".to_owned(),
+        title: "Response time against the farthest player's delay, run by run".to_owned(),
+        panels: vec![level_panel(overlay(&|name, own| {
+            Some(against_level(name, own))
+        }))],
+        footnote: footnote.clone(),
+    }];
+    for level in distinct(all.iter().map(|scored| scored.level())) {
+        let limit = theta_limit(&all.only(|scored| scored.level() == level));
+        let curves = overlay(&|name, own| {
+            Some(curve(
+                &name,
+                own.iter().find(|scored| scored.level() == level)?,
+                None,
+                limit,
+            ))
+        });
+        figures.push(Figure {
+            name: format!("fairness-{level}"),
+            title: format!(
+                "Fairness rate at a maximum delay of {}, run by run",
+                words::millis(level)
+            ),
+            panels: vec![fairness_panel(curves)],
+            footnote: footnote.clone(),
+        });
+    }
+    figures
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_differences_interval_adds_the_facing_margins_in_squares() {
+        let estimate = |value, low, high| Estimate { value, low, high };
+        let found = difference(estimate(50.0, 47.0, 55.0), estimate(20.0, 8.0, 24.0));
+        assert_eq!(found, estimate(30.0, 25.0, 43.0));
+    }
+}

@@ -1,0 +1,68 @@
+//! When the lab itself stalled. This knows nothing of how a contest came out.
+
+use std::ops::RangeInclusive;
+use std::path::Path;
+
+use fairlag_nodes::{Span, Time};
+use serde::Deserialize;
+
+use crate::bad_input::{BadInput, refuse};
+
+/// Disjoint stretches of time, in order.
+#[derive(Default)]
+pub struct Stalls(Vec<(Time, Time)>);
+
+#[derive(Deserialize)]
+struct Row {
+    time_ns: Time,
+    late_ns: Span,
+}
+
+impl Stalls {
+    /// Reads a cell's `stalls.csv`.
+    pub fn read(path: &Path) -> Result<Self, BadInput> {
+        let rows = csv::Reader::from_reader(crate::text::open(path, 1 << 30)?).into_deserialize();
+        match rows.collect() {
+            Ok(rows) => Ok(Self::merge(rows)),
+            Err(error) => refuse!("{} is damaged: {error}", path.display()),
+        }
+    }
+
+    fn merge(rows: Vec<Row>) -> Self {
+        let stretch = |row: Row| (row.time_ns - row.late_ns, row.time_ns);
+        let mut stalls: Vec<_> = rows.into_iter().map(stretch).collect();
+        stalls.sort_unstable();
+        stalls.dedup_by(|next, kept| {
+            let joined = next.0 <= kept.1;
+            if joined {
+                kept.1 = kept.1.max(next.1);
+            }
+            joined
+        });
+        Self(stalls)
+    }
+
+    pub fn overlap(&self, window: &RangeInclusive<Time>) -> bool {
+        let over = self.0.partition_point(|(_, end)| end < window.start());
+        self.0
+            .get(over)
+            .is_some_and(|(start, _)| start <= window.end())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_stall_reaches_back_by_its_lateness_past_shorter_ones() {
+        let rows = [(300, 10), (100, 90), (30, 10)].map(|(time, late)| Row {
+            time_ns: Time::from_nanos(time),
+            late_ns: Span::from_nanos(late),
+        });
+        let stalls = Stalls::merge(rows.into());
+        let hit = |from, to| stalls.overlap(&(Time::from_nanos(from)..=Time::from_nanos(to)));
+        assert!(hit(0, 10) && hit(50, 60) && hit(100, 110) && hit(280, 310));
+        assert!(!hit(0, 9) && !hit(101, 289) && !hit(301, 400));
+    }
+}

@@ -1,0 +1,122 @@
+//! The paper's Figures 7 to 10: the fairness rate over θ.
+
+use fairlag_nodes::Span;
+
+use super::{Cells, Plot, Scored, look, words};
+use crate::report::{Axis, Look, Panel, Point, Series, Trace};
+
+const NOTE: &str = "A contest is fair if its spread is under θ and it breaks no order.";
+
+/// Every policy at every level. More than the paper's two policies get a panel each.
+pub(super) fn across_levels<'a>(cells: &Cells<'a>) -> Plot<'a> {
+    let cells = cells.at_largest_budget().sorted_by(Scored::level);
+    let levels = cells.distinct(Scored::level);
+    let contenders = cells.split(Scored::contender);
+    let curves = |own: &Cells, prefix: &str, variant: Option<usize>, limit| -> Vec<Series> {
+        let series = own.iter().map(|scored| {
+            let family = levels.partition_point(|&level| level < scored.level());
+            let name = format!("{prefix}max delay {}", words::millis(scored.level()));
+            let look = Look {
+                family,
+                variant: variant.unwrap_or(family),
+            };
+            curve(&name, scored, Some(look), limit)
+        });
+        series.collect()
+    };
+    let panels = if contenders.len() <= 2 {
+        let series = contenders.iter().enumerate().flat_map(|(variant, own)| {
+            curves(
+                own,
+                &format!("{}, ", words::contender(own[0])),
+                Some(variant),
+                theta_limit(&cells),
+            )
+        });
+        vec![fairness_panel(series.collect())]
+    } else {
+        let panel = |own: &Cells| Panel {
+            title: words::contender(own[0]),
+            ..fairness_panel(curves(own, "", None, theta_limit(own)))
+        };
+        contenders.iter().map(panel).collect()
+    };
+    Plot {
+        name: "fig07-fairness".to_owned(),
+        title: "Fairness rate at each maximum delay".to_owned(),
+        panels,
+        note: NOTE.to_owned(),
+        cells,
+    }
+}
+
+/// A figure for each level. The three largest take the paper's numbers.
+pub(super) fn at_each_level<'a>(cells: &Cells<'a>) -> Vec<Plot<'a>> {
+    let numbers = ["fig08-", "fig09-", "fig10-"]
+        .into_iter()
+        .chain(std::iter::repeat(""));
+    let plot = |(own, number): (Cells<'a>, &str)| {
+        let (level, limit) = (own[0].level(), theta_limit(&own));
+        let series = own
+            .iter()
+            .map(|s| curve(&words::contender(s), s, look(cells, s), limit));
+        Plot {
+            name: format!("{number}fairness-{level}"),
+            title: format!(
+                "Fairness rate at a maximum delay of {}",
+                words::millis(level)
+            ),
+            panels: vec![fairness_panel(series.collect())],
+            note: NOTE.to_owned(),
+            cells: own,
+        }
+    };
+    cells
+        .by_level()
+        .into_iter()
+        .rev()
+        .zip(numbers)
+        .map(plot)
+        .collect()
+}
+
+pub fn fairness_panel(series: Vec<Series>) -> Panel {
+    let y = Axis::share("Fairness rate (share of contests)");
+    Panel::new(Axis::from_zero("Tolerance θ (ms)"), y, series)
+}
+
+/// A cell's fairness rate from 0 to `limit`.
+pub fn curve(name: &str, scored: &Scored, look: Option<Look>, limit: Span) -> Series {
+    const STEPS: i64 = 250;
+    let points = (0..=STEPS).filter_map(|step| {
+        let theta = limit / STEPS * step;
+        Some(Point::new(
+            theta.millis(),
+            scored.score.spreads.as_ref()?.rate(theta),
+        ))
+    });
+    Series {
+        look,
+        ..Series::new(words::with_caveats(name, scored), Trace::Curve, points)
+    }
+}
+
+/// A round θ by which every curve has all but levelled off. A stray contest does not stretch it.
+pub fn theta_limit(cells: &Cells) -> Span {
+    let settled = |&theta: &Span| {
+        let mut all = cells
+            .iter()
+            .filter_map(|scored| scored.score.spreads.as_ref());
+        all.all(|spreads| spreads.rate(theta).value >= 0.98 * spreads.rate(FOREVER).value)
+    };
+    let decade = |power| {
+        [10, 12, 16, 20, 25, 30, 40, 50, 60, 80].map(|tenths| 100 * tenths * 10i64.pow(power))
+    };
+    (0..10)
+        .flat_map(decade)
+        .map(Span::from_micros)
+        .find(settled)
+        .unwrap_or(FOREVER)
+}
+
+const FOREVER: Span = Span::from_nanos(i64::MAX);

@@ -1,0 +1,106 @@
+//! The paper's Figures 5 and 6: what a policy costs in response time.
+
+use super::{Cells, Plot, RESPONSE, Scored, look, point, words};
+use crate::report::{Axis, Panel, Series, Trace};
+use crate::results::record::Seat;
+
+/// More lines than this cannot be told apart.
+const MOST_PLAYERS: usize = 8;
+
+pub(super) fn by_level<'a>(cells: &Cells<'a>) -> Plot<'a> {
+    let series = |levels: &Cells| Series {
+        look: look(cells, levels[0]),
+        ..against_level(words::contender(levels[0]), levels)
+    };
+    Plot {
+        name: "fig05-response".to_owned(),
+        title: "Response time against the farthest player's delay".to_owned(),
+        panels: vec![level_panel(
+            cells.split(Scored::contender).iter().map(series).collect(),
+        )],
+        note: String::new(),
+        cells: cells.clone(),
+    }
+}
+
+/// One contender's mean response at each level.
+pub fn against_level(name: String, cells: &Cells) -> Series {
+    let levels = cells.sorted_by(Scored::level);
+    let points = levels
+        .iter()
+        .filter_map(|s| point(s, s.level().millis(), s.response()));
+    Series::new(name, Trace::Line, points)
+}
+
+pub fn level_panel(series: Vec<Series>) -> Panel {
+    let x = Axis::from_zero("Maximum one-way delay, player to server (ms)");
+    Panel::new(x, Axis::from_zero(RESPONSE), series)
+}
+
+/// None unless cslag ran.
+pub(super) fn by_player<'a>(cells: &Cells<'a>) -> Option<Plot<'a>> {
+    let budgets = cells
+        .of_policy("cslag")
+        .at_largest_level()
+        .sorted_by(|s| s.cell.budget);
+    let any = *budgets.first()?;
+    let mut seats: Vec<_> = any.cell.players.iter().collect();
+    let mut whose = "the players".to_owned();
+    if let Some(own) = seats.iter().find(|seat| seat.on_first_server) {
+        whose = format!("the players of {}", own.server);
+        seats.retain(|seat| seat.on_first_server);
+    }
+    let shown = spread_out(seats.clone());
+    let note = if shown.len() < seats.len() {
+        format!(
+            "Shows {} of {} players, from the nearest to the farthest.",
+            shown.len(),
+            seats.len()
+        )
+    } else {
+        String::new()
+    };
+    let series = |seat: &Seat| {
+        let points = budgets.iter().filter_map(|scored| {
+            let index = scored
+                .cell
+                .players
+                .iter()
+                .position(|other| other.name == seat.name)?;
+            point(
+                scored,
+                scored.cell.budget?.millis(),
+                scored.players[index].response,
+            )
+        });
+        let name = format!("{}, {} away", seat.name, words::millis(seat.delay));
+        Series::new(name, Trace::Line, points)
+    };
+    let (x, y) = (
+        Axis::including("Budget ΔT (ms)", &[]),
+        Axis::including(RESPONSE, &[]),
+    );
+    Some(Plot {
+        name: "fig06-players".to_owned(),
+        title: format!(
+            "Response time of {whose} under cslag, at a maximum delay of {}",
+            words::millis(any.level())
+        ),
+        panels: vec![Panel::new(x, y, shown.into_iter().map(series).collect())],
+        note,
+        cells: budgets,
+    })
+}
+
+/// All of a few players, by delay. Of many, the first at each of some delays, both ends included.
+fn spread_out(mut seats: Vec<&Seat>) -> Vec<&Seat> {
+    seats.sort_by_key(|seat| seat.delay);
+    if seats.len() > MOST_PLAYERS {
+        seats.dedup_by_key(|seat| seat.delay);
+    }
+    if seats.len() <= MOST_PLAYERS {
+        return seats;
+    }
+    let evenly = |index| seats[index * (seats.len() - 1) / (MOST_PLAYERS - 1)];
+    (0..MOST_PLAYERS).map(evenly).collect()
+}

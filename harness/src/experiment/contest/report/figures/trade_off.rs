@@ -1,0 +1,60 @@
+//! What each policy's fairness costs in time.
+
+use super::{Cells, PAIR_ACCURACY, Plot, RESPONSE, Scored, words};
+use crate::report::{Axis, Panel, Point, Reference, Series, Trace};
+use crate::score::Estimate;
+
+/// None if there were no contests.
+pub(super) fn plot<'a>(cells: &Cells<'a>) -> Option<Plot<'a>> {
+    let cells = cells.at_largest_level();
+    let any = *cells
+        .iter()
+        .find(|scored| scored.score.pair_accuracy.is_some())?;
+    let panel = |label: &str, time: fn(&Scored) -> Option<Estimate>| {
+        let point = |scored: &&Scored| {
+            let budget = scored
+                .cell
+                .budget
+                .map(|budget| format!("ΔT={}", budget.millis()));
+            Some(Point {
+                label: words::with_caveats(&budget.unwrap_or_default(), scored)
+                    .trim()
+                    .to_owned(),
+                ..Point::new(time(scored)?, scored.score.pair_accuracy?)
+            })
+        };
+        let policies = cells.split(|scored| &scored.cell.policy);
+        let series = policies.iter().map(|own| {
+            Series::new(
+                &own[0].cell.policy,
+                Trace::Dots,
+                own.iter().filter_map(point),
+            )
+        });
+        let y = Axis::including(PAIR_ACCURACY, &[1.0]);
+        let mut panel = Panel::new(Axis::including(label, &[]), y, series.collect());
+        panel
+            .references
+            .push(Reference::Y(0.5, "chance".to_owned()));
+        panel
+    };
+    let mut resolution = panel("Mean resolution time (ms)", Scored::resolution);
+    let limit = any.cell.physical_limit.millis();
+    resolution.references.push(Reference::X(
+        limit,
+        format!("physical limit, {limit:.1} ms"),
+    ));
+    Some(Plot {
+        name: "trade-off".to_owned(),
+        title: format!(
+            "Fairness against time, at a maximum delay of {}",
+            words::millis(any.level())
+        ),
+        panels: vec![resolution, panel(RESPONSE, Scored::response)],
+        note: "Up and to the left is better. Resolution runs from a target's appearance until \
+               players see who won, less the winner's reaction; no fair policy averages under the \
+               physical limit. ΔT is in ms."
+            .to_owned(),
+        cells,
+    })
+}

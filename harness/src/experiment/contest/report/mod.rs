@@ -1,0 +1,81 @@
+//! From the saved logs of a contest run to its tables, figures and verdicts.
+
+mod cells;
+mod comparison;
+mod disturbance;
+mod figures;
+mod overview;
+mod scored;
+mod tables;
+mod verdicts;
+mod words;
+
+use anyhow::Result;
+use rayon::prelude::*;
+
+use crate::bad_input::refuse;
+use crate::report::{printable, save_figures};
+use crate::results::{Store, record};
+use cells::Cells;
+pub use comparison::compare;
+use scored::Scored;
+
+/// Scores the run in `store`, writes its tables and figures there, and returns the text for stdout.
+pub fn write(store: &Store, run: &record::Run) -> Result<String> {
+    Report::load(store, run)?.write(store)
+}
+
+/// A run with every cell scored.
+pub struct Report {
+    run: record::Run,
+    cells: Vec<Scored>,
+}
+
+impl Report {
+    pub fn load(store: &Store, run: &record::Run) -> Result<Self> {
+        if run.cells.is_empty() {
+            refuse!(
+                "{} lists no cells; run it again",
+                store.path("run.json").display()
+            );
+        }
+        let load = |name: &String| Scored::load(store, name, run.engine);
+        // Collected in two steps so that the error is always that of the first bad cell.
+        let cells: Vec<_> = run.cells.par_iter().map(load).collect();
+        Ok(Self {
+            run: run.clone(),
+            cells: cells.into_iter().collect::<Result<_>>()?,
+        })
+    }
+
+    /// Writes the tables and figures, and returns the text for stdout.
+    pub fn write(&self, store: &Store) -> Result<String> {
+        let verdicts = verdicts::judge(&self.cells());
+        for (name, table) in tables::all(self, &verdicts) {
+            store.write(name, table.csv()?)?;
+        }
+        save_figures(store, &figures::all(self))?;
+
+        let verdicts: String = verdicts.iter().map(ToString::to_string).collect();
+        Ok(format!(
+            "{}\n\n{}\nThe paper's statements{}, with 95% intervals:\n\n{verdicts}\n{}",
+            printable(&words::provenance(&self.run, &self.cells())),
+            overview::table(&self.cells()),
+            words::if_simulated(self.run.engine),
+            whereabouts(store),
+        ))
+    }
+
+    fn cells(&self) -> Cells<'_> {
+        self.cells.iter().collect()
+    }
+}
+
+fn whereabouts(store: &Store) -> String {
+    let (figures, tables) = (store.path("figures"), store.root());
+    format!(
+        "Figures: {}\nTables:  {}\n",
+        figures.display(),
+        tables.display()
+    )
+}

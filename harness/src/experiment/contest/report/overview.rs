@@ -1,0 +1,99 @@
+//! The table for the terminal: the policies side by side at each level.
+
+use super::cells::Cells;
+use super::scored::Scored;
+use super::words;
+use crate::report::{Field, Table};
+
+struct Measure {
+    name: &'static str,
+    decimals: usize,
+    value: fn(&Scored) -> Option<f64>,
+    /// The row is left out where every cell has this value.
+    unremarkable: Option<f64>,
+}
+
+impl Measure {
+    const fn always(
+        name: &'static str,
+        decimals: usize,
+        value: fn(&Scored) -> Option<f64>,
+    ) -> Self {
+        Self {
+            name,
+            decimals,
+            value,
+            unremarkable: None,
+        }
+    }
+
+    const fn fault(name: &'static str, value: fn(&Scored) -> Option<f64>) -> Self {
+        Self {
+            name,
+            decimals: 0,
+            value,
+            unremarkable: Some(0.0),
+        }
+    }
+}
+
+const MEASURES: [Measure; 11] = [
+    Measure::always("mean response (ms)", 1, |s| Some(s.response()?.value)),
+    Measure::always("resolution (ms)", 1, |s| Some(s.resolution()?.value)),
+    Measure::always("median spread (ms)", 1, |s| s.score.spread_p50),
+    Measure::always("pair accuracy", 3, |s| Some(s.score.pair_accuracy?.value)),
+    Measure {
+        unremarkable: Some(1.0),
+        ..Measure::always("complete", 3, words::complete)
+    },
+    Measure::fault("late actions", |s| Some(s.score.late as f64)),
+    Measure::fault("dropped actions", |s| Some(s.score.dropped as f64)),
+    Measure::fault("lost actions", |s| Some(s.score.lost as f64)),
+    Measure::fault("diverged clients", |s| Some(s.done.diverged as f64)),
+    Measure::fault("disturbed contests", |s| Some(s.disturbed as f64)),
+    Measure::fault("packets the lab lost", |s| Some(s.done.lab_lost as f64)),
+];
+
+pub fn table(cells: &Cells) -> Table {
+    let keys: Vec<_> = cells
+        .first_settings()
+        .iter()
+        .map(|first| first.key.clone())
+        .collect();
+    let contenders = cells.distinct(words::contender);
+    let headings = ["max delay".to_owned(), String::new()];
+    let mut table = Table::new(keys.iter().chain(&headings).chain(&contenders));
+    let settings = cells.split(|scored| &scored.cell.varied);
+    for group in settings.iter().flat_map(Cells::by_level) {
+        let value_of = |key: &String| group[0].setting(key).map(|setting| setting.text.clone());
+        let mut place: Vec<_> = keys.iter().map(value_of).map(Field::from).collect();
+        place.push(words::millis(group[0].level()).into());
+        let mut row = |name: &str, field: &dyn Fn(&Scored) -> Field| {
+            let cell = |name| {
+                group
+                    .iter()
+                    .find(|scored| &words::contender(scored) == name)
+            };
+            let fields = contenders
+                .iter()
+                .map(|name| cell(name).map(|s| field(s)).into());
+            table.push(place.iter().cloned().chain([name.into()]).chain(fields));
+            place.fill("".into());
+        };
+        for measure in &MEASURES {
+            let mut values = group.iter().filter_map(|scored| (measure.value)(scored));
+            if measure
+                .unremarkable
+                .is_none_or(|usual| values.any(|value| value != usual))
+            {
+                row(measure.name, &|s| {
+                    Field::fixed((measure.value)(s), measure.decimals)
+                });
+            }
+        }
+        if group.iter().any(|scored| scored.noisy()) {
+            row("trust", &|scored| scored.trust().into());
+        }
+    }
+    table
+}

@@ -1,0 +1,117 @@
+//! How the report names runs, cells and estimates.
+
+use fairlag_nodes::Span;
+
+use super::cells::{Cells, distinct};
+use super::scored::Scored;
+use crate::results::record::{Engine, Run, Setting};
+use crate::score::Estimate;
+
+pub fn millis(span: Span) -> String {
+    format!("{} ms", span.millis())
+}
+
+/// As `run.json` spells it.
+pub fn engine(engine: Engine) -> &'static str {
+    match engine {
+        Engine::Lab => "lab",
+        Engine::Sim => "sim",
+    }
+}
+
+/// Follows a heading.
+pub fn if_simulated(engine: Engine) -> &'static str {
+    match engine {
+        Engine::Lab => "",
+        Engine::Sim => " (simulated)",
+    }
+}
+
+pub fn contender(scored: &Scored) -> String {
+    match scored.contender() {
+        (policy, Some(budget)) => format!("{policy} ΔT={}", millis(budget)),
+        (policy, None) => policy.to_owned(),
+    }
+}
+
+pub fn settings<'a>(settings: impl IntoIterator<Item = &'a Setting>) -> String {
+    let each = settings
+        .into_iter()
+        .map(|setting| format!("{} = {}", setting.key, setting.text));
+    each.collect::<Vec<_>>().join(", ")
+}
+
+/// `complete`, rounded down so that an incomplete cell never shows 1.
+pub fn complete(scored: &Scored) -> Option<f64> {
+    scored
+        .complete()
+        .map(|share| (share * 1000.0 + 1e-9).floor() / 1000.0)
+}
+
+/// `name`, and what a reader must know before relying on the cell's fairness.
+pub fn with_caveats(name: &str, scored: &Scored) -> String {
+    let noisy = scored.noisy().then(|| "noisy".to_owned());
+    let incomplete = complete(scored).filter(|&share| share < 1.0);
+    let incomplete = incomplete.map(|share| format!("complete {share:.3}"));
+    let caveats: Vec<_> = noisy.into_iter().chain(incomplete).collect();
+    if caveats.is_empty() {
+        name.to_owned()
+    } else {
+        format!("{name} ({})", caveats.join(", "))
+    }
+}
+
+/// A value with its interval in brackets.
+pub fn estimate(estimate: Estimate, decimals: usize) -> String {
+    let shown = |value| crate::report::fixed(value, decimals);
+    match estimate.interval() {
+        Some((low, high)) => format!(
+            "{} [{}, {}]",
+            shown(estimate.value),
+            shown(low),
+            shown(high)
+        ),
+        None => format!(
+            "{} [too few contests for an interval]",
+            shown(estimate.value)
+        ),
+    }
+}
+
+/// Where the figures for `cells` come from.
+pub fn provenance(run: &Run, cells: &Cells) -> String {
+    let how = match (run.engine, &run.links) {
+        (Engine::Sim, _) => "Simulated in virtual time".to_owned(),
+        (Engine::Lab, Some(links)) => format!("Measured in the lab, with {links} links,"),
+        (Engine::Lab, None) => "Measured in the lab".to_owned(),
+    };
+    let counts = || cells.iter().map(|scored| scored.contests);
+    let contests = match (counts().min().unwrap_or(0), counts().max().unwrap_or(0)) {
+        (fewest, most) if fewest == most => most.to_string(),
+        (fewest, most) => format!("{fewest} to {most}"),
+    };
+    let Run {
+        version,
+        name,
+        seed,
+        ..
+    } = run;
+    let mut text = format!(
+        "{how} by fairlag {version}: topology {name}, seed {seed}, contests per cell {contests}"
+    );
+    let caps = distinct(cells.iter().filter_map(|scored| scored.cell.cap.as_deref()));
+    if !caps.is_empty() {
+        text += &format!(", cap = {}", caps.join(" and "));
+    }
+    text += ".";
+    if cells.iter().any(|scored| scored.noisy()) {
+        text += " Noisy: the lab stalled in over a tenth of the contests, or lost packets itself.";
+    }
+    text
+}
+
+/// Says which part of a varied run is shown, if the run is varied.
+pub fn first_settings_only(cells: &Cells) -> Option<String> {
+    let first = cells.first_settings();
+    (!first.is_empty()).then(|| format!("for {} only", settings(first)))
+}

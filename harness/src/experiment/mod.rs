@@ -1,0 +1,3 @@
+//! The experiments: what each runs, and what it makes of the logs.
+
+pub mod contest;

@@ -1,0 +1,8 @@
+//! `fairlag report`, on runs whose logs are made up so that every measure is known beforehand.
+
+mod comparison;
+mod figures;
+mod fixture;
+mod refusals;
+mod tables;
+mod verdicts;
