@@ -6,6 +6,7 @@ mod experiment;
 mod report;
 mod results;
 mod score;
+mod sheet;
 mod text;
 
 use std::process::ExitCode;

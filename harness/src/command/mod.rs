@@ -1,6 +1,7 @@
 //! The command line: one module for each subcommand.
 
 mod report;
+mod score;
 
 use std::process::ExitCode;
 
@@ -17,6 +18,8 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Measures the fairness of any game from its event log
+    Score(score::Arguments),
     /// Redraws a run from its saved files; with several, compares them
     Report(report::Arguments),
 }
@@ -24,6 +27,7 @@ enum Command {
 /// Runs the subcommand that the arguments name.
 pub fn dispatch() -> Result<ExitCode> {
     match Arguments::parse().command {
+        Command::Score(arguments) => score::run(arguments),
         Command::Report(arguments) => report::run(arguments),
     }
 }

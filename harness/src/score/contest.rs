@@ -34,6 +34,8 @@ pub struct Contest {
 #[derive(Clone, Debug)]
 pub(super) struct Claim {
     pub player: u32,
+    /// When the player received the update.
+    pub seen: Time,
     /// σ.
     pub reaction: Span,
     /// When it ran, and its stamp − σ counted from an origin that the contest's claims share.
@@ -79,6 +81,7 @@ impl Contest {
         stamps.sort_unstable();
         let claim = |&(reply, reaction): &(Reply, Span)| Claim {
             player: reply.action.player,
+            seen: reply.sent - reaction,
             reaction,
             ran: reply
                 .action

@@ -10,6 +10,9 @@ mod order;
 mod response;
 mod standing;
 mod stats;
+#[cfg(test)]
+mod tests;
+mod warnings;
 
 pub use contest::Contest;
 pub use log::{Clocks, Log};
@@ -51,6 +54,8 @@ pub struct Score {
     pub players: Vec<Standing>,
     pub teams: Vec<Standing>,
     pub left_out: LeftOut,
+    /// What was left out and what looks wrong, in words. May hold users' text.
+    pub warnings: Vec<String>,
 }
 
 /// What the measures could not use.
@@ -112,6 +117,7 @@ impl Score {
             lost: count(|a| !a.dropped && a.run.is_none()),
             players: standing::players(log, &contests, &samples),
             teams: standing::teams(log, &contests, &samples),
+            warnings: warnings::find(log, &contests, &left_out),
             left_out,
             contests,
         }

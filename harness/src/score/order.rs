@@ -72,3 +72,40 @@ fn inversions(values: &mut [Span]) -> usize {
     values.sort();
     count
 }
+
+#[cfg(test)]
+mod tests {
+    use fairlag_nodes::Time;
+    use rand::{Rng, SeedableRng};
+    use rand_pcg::Pcg64;
+
+    use super::*;
+
+    #[test]
+    fn pairs_are_counted_as_by_looking_at_each() {
+        let mut random = Pcg64::seed_from_u64(1);
+        for count in 0..60 {
+            let mut small = || random.random_range(0..4);
+            let mut claim = |_| {
+                let turn = Turn {
+                    time: Time::from_nanos(small()),
+                    order: small(),
+                };
+                (turn, Span::from_nanos(small()))
+            };
+            let claims: Vec<_> = (0..count).map(&mut claim).collect();
+            let mut expected = (0.0, 0.0);
+            for (at, a) in claims.iter().enumerate() {
+                for b in &claims[..at] {
+                    expected.0 += if a.0 == b.0 || a.1 == b.1 {
+                        0.5
+                    } else {
+                        f64::from((a.0 < b.0) == (a.1 < b.1))
+                    };
+                    expected.1 += 1.0;
+                }
+            }
+            assert_eq!(pairs_in_order(&claims), expected);
+        }
+    }
+}

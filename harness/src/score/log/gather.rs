@@ -1,5 +1,6 @@
 //! Joins rows, which come in any order, into a [`Log`].
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use fairlag_nodes::Time;
@@ -59,6 +60,7 @@ impl<'a> Rows<'a> {
                 receipts: Vec::new(),
                 repeated_rows: 0,
                 cut_lines: Vec::new(),
+                remarks: BTreeSet::new(),
             },
             count: 0,
             players: Ids::default(),
@@ -130,6 +132,10 @@ impl<'a> Rows<'a> {
 
     pub fn note_cut_line(&mut self, place: Place) {
         self.log.cut_lines.push(self.name(place));
+    }
+
+    pub fn remark(&mut self, remark: String) {
+        self.log.remarks.insert(remark);
     }
 
     pub fn finish(mut self, clocks: Clocks) -> Result<Log, BadInput> {

@@ -1,9 +1,12 @@
 //! An event log in memory: its rows joined into actions and updates.
 
 mod gather;
+mod habits;
 mod ids;
+mod layout;
 mod read;
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use fairlag_nodes::Time;
@@ -32,6 +35,8 @@ pub struct Log {
     pub(super) repeated_rows: usize,
     /// Where a last line was cut off.
     pub(super) cut_lines: Vec<String>,
+    /// Whatever else in the files was passed over.
+    pub(super) remarks: BTreeSet<String>,
 }
 
 pub(super) struct Player {

@@ -1,53 +1,70 @@
-//! One file of an event log, as rows.
+//! One file of an event log, line by line.
 
 use std::path::Path;
 
-use fairlag_nodes::Time;
-
-use super::gather::{Event, Row, Rows};
-use super::{Place, Turn};
-use crate::bad_input::{BadInput, refuse};
+use super::Place;
+use super::gather::Rows;
+use super::habits::Habits;
+use super::layout::{self, Layout};
+use crate::bad_input::BadInput;
+use crate::sheet::{self, Ending, Sheet};
 
 const MAX_BYTES: u64 = 4 << 30;
 
 pub fn file(path: &Path, file: u32, rows: &mut Rows) -> Result<(), BadInput> {
-    let bad = |error: &dyn std::error::Error| BadInput(format!("{}: {error}", path.display()));
-    let mut reader = csv::Reader::from_reader(crate::text::open(path, MAX_BYTES)?);
-    let header = reader.headers().map_err(|error| bad(&error))?.clone();
-    for (line, record) in (2..).zip(reader.records()) {
-        let record = record.map_err(|error| bad(&error))?;
-        let cell = |name| {
-            header
-                .iter()
-                .position(|h| h == name)
-                .map_or("", |at| &record[at])
+    let Some(mut sheet) = Sheet::open(path, MAX_BYTES, layout::HEADER, layout::is_header)? else {
+        rows.remark(format!("{} is empty", path.display()));
+        return Ok(());
+    };
+    let mut line = sheet::Row::default();
+    sheet.next(&mut line)?;
+    let mut layout = read_header(&line, &sheet, rows)?;
+    if let Some(title) = sheet
+        .titles()
+        .iter()
+        .find(|title| layout.event(title).is_some())
+    {
+        let problem = format!(
+            "this event stands above the header; move line {} to the top",
+            line.line
+        );
+        return Err(sheet.blame(title.line, problem));
+    }
+    let mut habits = Habits::default();
+    while sheet.next(&mut line)? {
+        let place = Place {
+            file,
+            line: line.line as u32,
         };
-        let number = |name, empty| match cell(name) {
-            "" => Ok(empty),
-            text => text.parse::<i64>().map_err(|error| bad(&error)),
-        };
-        let time = number("time_ns", 0)?;
-        rows.add(&Row {
-            place: Place { file, line },
-            event: match cell("event") {
-                "send" => Event::Send,
-                "execute" => Event::Execute,
-                "drop" => Event::Drop,
-                "receive" => Event::Receive,
-                other => refuse!("{}:{line}: unknown event {other:?}", path.display()),
-            },
-            turn: Turn {
-                time: Time::from_nanos(time),
-                order: number("order", 0)?,
-            },
-            stamp: Time::from_nanos(number("stamp_ns", time)?),
-            won: number("won", 0)? == 1,
-            player: cell("player"),
-            action: cell("action"),
-            update: cell("update"),
-            queue: cell("queue"),
-            team: cell("team"),
-        })?;
+        let bare = line.ending == Ending::Bare;
+        match layout.row(&line, place) {
+            _ if line.ending == Ending::Cut => rows.note_cut_line(place),
+            Ok(row) if bare && habits.is_cut(&layout, &line, &row) => rows.note_cut_line(place),
+            Ok(row) => {
+                habits.learn(&layout, &line, &row);
+                rows.add(&row)?;
+            }
+            Err(_) if line.cell(0).starts_with('#') && layout.event(&line).is_none() => {}
+            // A cut spoils only the last cell and those that should have followed it.
+            Err(fault) if bare && fault.position + 1 >= line.width() => rows.note_cut_line(place),
+            // Files that were joined keep their headers.
+            Err(_) if layout::is_header(&line) => {
+                if !line.cells().eq(layout.header.cells()) {
+                    (layout, habits) = (read_header(&line, &sheet, rows)?, Habits::default());
+                }
+            }
+            Err(fault) => return Err(sheet.blame(line.line, fault.problem)),
+        }
     }
     Ok(())
+}
+
+fn read_header(line: &sheet::Row, sheet: &Sheet, rows: &mut Rows) -> Result<Layout, BadInput> {
+    let layout = Layout::of(line, sheet).map_err(|problem| sheet.blame(line.line, problem))?;
+    for heading in &layout.ignored {
+        rows.remark(format!(
+            "the column {heading:?} means nothing to fairlag and is ignored"
+        ));
+    }
+    Ok(layout)
 }

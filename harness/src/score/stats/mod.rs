@@ -2,6 +2,8 @@
 
 mod mean;
 mod spreads;
+#[cfg(test)]
+mod tests;
 
 use fairlag_nodes::Span;
 

@@ -1,0 +1,118 @@
+//! The figures of a scored log. One with nothing to show is left out.
+
+use fairlag_nodes::Span;
+
+use super::overview::{HEAD_START, omission, ranked, response_name};
+use crate::report::{Axis, Figure, Panel, Point, Reading, Reference, Series, Trace, fixed};
+use crate::score::{Clocks, Score, Standing};
+
+pub fn all(score: &Score, clocks: Clocks) -> Vec<Figure> {
+    let figures = [
+        fairness(score),
+        favour("player", &score.players),
+        favour("team", &score.teams),
+        response(&score.players, clocks),
+    ];
+    let source = format!(
+        "From an event log of {} contests, with 95% intervals.",
+        score.contests.len()
+    );
+    let sourced = |figure: Figure| Figure {
+        footnote: format!("{source} {}", figure.footnote),
+        ..figure
+    };
+    figures.into_iter().flatten().map(sourced).collect()
+}
+
+fn fairness(score: &Score) -> Option<Figure> {
+    const STEPS: i64 = 250;
+    let spreads = score.spreads.as_ref()?;
+    // A stray contest must not stretch the axis.
+    let limit = Span::from_micros((score.spread_p95? * 1500.0) as i64).max(Span::from_millis(1));
+    let thetas = (0..=STEPS).map(|step| limit / STEPS * step);
+    let points = thetas.map(|theta| Point::new(theta.millis(), spreads.rate(theta)));
+    let mut footnote =
+        "A contest is fair if its spread is under θ and it breaks no order.".to_owned();
+    if let Some(complete) = score.complete.filter(|share| share.value < 1.0) {
+        footnote += &format!(" Complete: {}.", fixed(complete.value, 3));
+    }
+    let (x, y) = (
+        Axis::from_zero("Tolerance θ (ms)"),
+        Axis::share("Fairness rate (share of contests)"),
+    );
+    Some(Figure {
+        name: "fairness".to_owned(),
+        title: "Fairness rate".to_owned(),
+        panels: vec![Panel::new(
+            x,
+            y,
+            vec![Series::new("", Trace::Curve, points)],
+        )],
+        footnote,
+    })
+}
+
+fn favour(side: &str, standings: &[Standing]) -> Option<Figure> {
+    let shown = ranked(standings);
+    let head_starts = dots("", &shown, |standing| Some(standing.head_start?.into()))?;
+    let wins = dots("won", &shown, |standing| Some(standing.win_share?.into()))?;
+    let quickest = dots("reacted quickest", &shown, |standing| {
+        Some(standing.quickest_share?.into())
+    })?;
+    let head_starts = Panel {
+        references: vec![Reference::X(0.0, "no head start".to_owned())],
+        ..panel("Head start (ms)", side, &shown, vec![head_starts])
+    };
+    Some(Figure {
+        name: format!("{side}s"),
+        title: format!("Which {side}s are favoured"),
+        panels: vec![
+            head_starts,
+            panel("Share of contests", side, &shown, vec![wins, quickest]),
+        ],
+        footnote: format!(
+            "{HEAD_START} {}",
+            omission(side, standings).unwrap_or_default()
+        ),
+    })
+}
+
+fn response(players: &[Standing], clocks: Clocks) -> Option<Figure> {
+    let shown = ranked(players);
+    let means = dots("", &shown, |player| {
+        Some(player.response.as_ref()?.mean.estimate().into())
+    })?;
+    let measure = format!("Mean {}", response_name(clocks));
+    Some(Figure {
+        name: "response".to_owned(),
+        title: format!("{measure}, by player"),
+        panels: vec![panel(
+            &format!("{measure} (ms)"),
+            "player",
+            &shown,
+            vec![means],
+        )],
+        footnote: omission("player", players).unwrap_or_default(),
+    })
+}
+
+fn dots(
+    name: &str,
+    shown: &[&Standing],
+    reading: impl Fn(&Standing) -> Option<Reading>,
+) -> Option<Series> {
+    let point =
+        |(row, standing): (u32, &&Standing)| Some(Point::new(reading(standing)?, f64::from(row)));
+    let series = Series::new(name, Trace::Dots, (0..).zip(shown).filter_map(point));
+    (!series.points.is_empty()).then_some(series)
+}
+
+fn panel(measure: &str, side: &str, shown: &[&Standing], series: Vec<Series>) -> Panel {
+    let names = shown.iter().map(|standing| standing.name.clone()).collect();
+    let side = side[..1].to_uppercase() + &side[1..];
+    Panel::new(
+        Axis::from_zero(measure),
+        Axis::categories(side, names),
+        series,
+    )
+}

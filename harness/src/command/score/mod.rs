@@ -1,0 +1,134 @@
+//! `fairlag score`: the measures and figures for any program's event log.
+
+mod figures;
+mod overview;
+mod tables;
+mod thresholds;
+
+use std::collections::HashMap;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::Result;
+
+use crate::bad_input::refuse;
+use crate::report::{printable, save_figures};
+use crate::results::Store;
+use crate::score::{Clocks, Log, Score};
+use thresholds::Thresholds;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// One game's log, in one file or several: time_ns,event,player,action,update,stamp_ns
+    #[arg(required = true, value_name = "EVENTS.csv")]
+    files: Vec<PathBuf>,
+    /// Also write tables and figures to this directory
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Whose clock the times were read from
+    #[arg(long, value_enum, default_value = "shared")]
+    clocks: Clocks,
+    /// Put players in a team, whatever the log's `team` column says; once for each team
+    #[arg(long = "team", value_name = "NAME=PLAYER,…", value_parser = team)]
+    teams: Vec<Team>,
+    #[command(flatten)]
+    thresholds: Thresholds,
+}
+
+#[derive(Clone)]
+struct Team {
+    name: String,
+    players: Vec<String>,
+}
+
+pub fn run(arguments: Arguments) -> Result<ExitCode> {
+    let Arguments {
+        files,
+        out,
+        clocks,
+        teams,
+        thresholds,
+    } = arguments;
+    if let Some(out) = out.as_ref().filter(|out| out.join("run.json").exists()) {
+        refuse!(
+            "{} holds a run, whose tables this would replace; choose another --out",
+            out.display()
+        );
+    }
+    let mut log = Log::read(&files, clocks)?;
+    assign(&teams, &mut log)?;
+    let score = Score::of(&log);
+    drop(log);
+    if score.players.is_empty() {
+        let names: Vec<_> = files
+            .iter()
+            .map(|file| file.display().to_string())
+            .collect();
+        refuse!(
+            "found no player's events in {}; check that the game flushes its log",
+            names.join(", ")
+        );
+    }
+    for warning in &score.warnings {
+        eprintln!("warning: {}", printable(warning));
+    }
+    let mut text = overview::text(&score, clocks);
+    if let Some(out) = out {
+        save(&out, &score, clocks)?;
+        text += &format!("\nTables and figures: {}\n", out.display());
+    }
+    let (table, failures) = thresholds.judge(&score);
+    text.extend(table.map(|table| format!("\n{table}")));
+    match std::io::stdout().write_all(text.as_bytes()) {
+        // A reader that stops early, such as `head`, must not change the exit status.
+        Err(error) if error.kind() == std::io::ErrorKind::BrokenPipe => {}
+        written => written?,
+    }
+    anyhow::ensure!(failures.is_empty(), "not met: {}", failures.join(", "));
+    Ok(ExitCode::SUCCESS)
+}
+
+fn team(text: &str) -> Result<Team, &'static str> {
+    let (name, players) = text.rsplit_once('=').unwrap_or_default();
+    let players: Vec<_> = players
+        .split(',')
+        .map(|player| player.trim().to_owned())
+        .collect();
+    if name.trim().is_empty() || players.iter().any(String::is_empty) {
+        return Err("write a name and its players, such as red=ann,bob");
+    }
+    Ok(Team {
+        name: name.trim().to_owned(),
+        players,
+    })
+}
+
+fn assign(teams: &[Team], log: &mut Log) -> Result<()> {
+    let mut assigned = HashMap::new();
+    for Team { name, players } in teams {
+        for player in players {
+            if let Some(other) = assigned.insert(player, name).filter(|&other| other != name) {
+                refuse!("--team puts {player:?} in both {other:?} and {name:?}; choose one");
+            }
+            if !log.assign_team(player, name) {
+                refuse!(
+                    "--team names {player:?}, who is not in the log; spell it as the player column does"
+                );
+            }
+        }
+    }
+    Ok(())
+}
+
+fn save(out: &Path, score: &Score, clocks: Clocks) -> Result<()> {
+    let store = Store::open(out)?;
+    let tables = tables::all(score, clocks);
+    tables
+        .iter()
+        .try_for_each(|(name, _)| store.check_free(name))?;
+    for (name, table) in tables {
+        store.write(name, table.csv()?)?;
+    }
+    save_figures(&store, &figures::all(score, clocks))
+}

@@ -1,0 +1,152 @@
+//! Bounds on the measures, with which a team can gate its builds.
+
+use fairlag_nodes::Span;
+
+use crate::report::{Field, Table};
+use crate::score::{Estimate, Score};
+use crate::sheet::{Notation, unit_exponent};
+
+#[derive(clap::Args)]
+#[command(
+    next_help_heading = "Thresholds (exit status 1 if one is missed, or its measure is undefined)"
+)]
+pub struct Thresholds {
+    /// Least share of pairs of claims in which the quicker reaction ran first
+    #[arg(long, value_name = "SHARE", value_parser = share)]
+    min_pair_accuracy: Option<f64>,
+    /// Least share of contests won by the quickest reaction
+    #[arg(long, value_name = "SHARE", value_parser = share)]
+    min_fastest_wins: Option<f64>,
+    /// Least share of contests in which every claim ran
+    #[arg(long, value_name = "SHARE", value_parser = share)]
+    min_complete: Option<f64>,
+    /// Least fairness rate at --theta
+    #[arg(long, value_name = "SHARE", value_parser = share, requires = "theta")]
+    min_fairness_rate: Option<f64>,
+    /// The spread under which a contest is fair, such as 10ms
+    #[arg(long, value_name = "TIME", value_parser = time, requires = "min_fairness_rate")]
+    theta: Option<Span>,
+    /// Least number of contests
+    #[arg(long, value_name = "N")]
+    min_contests: Option<u32>,
+    /// Largest median spread
+    #[arg(long, value_name = "TIME", value_parser = time)]
+    max_spread_p50: Option<Span>,
+    /// Largest 95th percentile of the spread
+    #[arg(long, value_name = "TIME", value_parser = time)]
+    max_spread_p95: Option<Span>,
+    /// Largest head start of any player, ahead or behind
+    #[arg(long, value_name = "TIME", value_parser = time)]
+    max_head_start: Option<Span>,
+    /// Largest mean response time
+    #[arg(long, value_name = "TIME", value_parser = time)]
+    max_response_mean: Option<Span>,
+    /// Largest 99th percentile of the response time
+    #[arg(long, value_name = "TIME", value_parser = time)]
+    max_response_p99: Option<Span>,
+}
+
+/// Forgives the rounding of sums, so that a measure exactly at its bound meets it.
+const ROUNDING: f64 = 1e-9;
+
+impl Thresholds {
+    /// A table of the thresholds that were given, if any, and the flags of those that are not met.
+    pub fn judge(&self, score: &Score) -> (Option<Table>, Vec<&'static str>) {
+        let value = |estimate: Option<Estimate>| estimate.map(|estimate| estimate.value);
+        let rate = score
+            .spreads
+            .as_ref()
+            .zip(self.theta)
+            .map(|(spreads, theta)| spreads.rate(theta));
+        let response = score.response.as_ref();
+        let head_starts = score
+            .players
+            .iter()
+            .filter_map(|player| value(player.head_start));
+        let floors = [
+            (
+                "--min-pair-accuracy",
+                self.min_pair_accuracy,
+                value(score.pair_accuracy),
+            ),
+            (
+                "--min-fastest-wins",
+                self.min_fastest_wins,
+                value(score.fastest_wins),
+            ),
+            ("--min-complete", self.min_complete, value(score.complete)),
+            ("--min-fairness-rate", self.min_fairness_rate, value(rate)),
+            (
+                "--min-contests",
+                self.min_contests.map(f64::from),
+                Some(score.contests.len() as f64),
+            ),
+        ];
+        let ceilings = [
+            ("--max-spread-p50", self.max_spread_p50, score.spread_p50),
+            ("--max-spread-p95", self.max_spread_p95, score.spread_p95),
+            (
+                "--max-head-start",
+                self.max_head_start,
+                head_starts.map(f64::abs).reduce(f64::max),
+            ),
+            (
+                "--max-response-mean",
+                self.max_response_mean,
+                response.map(|all| all.mean.estimate().value),
+            ),
+            (
+                "--max-response-p99",
+                self.max_response_p99,
+                response.map(|all| all.p99),
+            ),
+        ];
+        let floors = floors.into_iter().filter_map(|(flag, bound, measured)| {
+            let bound = bound?;
+            Some((
+                format!("{flag} {bound}"),
+                flag,
+                measured,
+                measured.map(|m| m - bound),
+            ))
+        });
+        let ceilings = ceilings.into_iter().filter_map(|(flag, bound, measured)| {
+            let bound = bound?;
+            Some((
+                format!("{flag} {bound}"),
+                flag,
+                measured,
+                measured.map(|m| bound.millis() - m),
+            ))
+        });
+        let (mut table, mut failures) = (None, Vec::new());
+        for (threshold, flag, measured, room) in floors.chain(ceilings) {
+            let met = room.map(|room| room >= -ROUNDING);
+            let outcome = met.map_or("undefined", |met| if met { "met" } else { "missed" });
+            table
+                .get_or_insert_with(|| Table::new(["threshold", "measured", "outcome"]))
+                .push([threshold.into(), Field::from(measured), outcome.into()]);
+            failures.extend((met != Some(true)).then_some(flag));
+        }
+        (table, failures)
+    }
+}
+
+fn share(text: &str) -> Result<f64, &'static str> {
+    let share = text
+        .parse()
+        .ok()
+        .filter(|share| (0.0..=1.0).contains(share));
+    share.ok_or("write a share from 0 to 1, such as 0.9")
+}
+
+fn time(text: &str) -> Result<Span, &'static str> {
+    let number = text.trim_end_matches(char::is_alphabetic);
+    let exponent = unit_exponent(&text[number.len()..].to_lowercase());
+    let nanos =
+        exponent.and_then(|exponent| Notation::new(true).read(number.trim(), exponent).ok());
+    let nanos = nanos.filter(|&nanos| nanos >= 0);
+    nanos
+        .map(Span::from_nanos)
+        .ok_or("write a time with its unit, such as 2.5ms")
+}

@@ -1,0 +1,257 @@
+//! Tables as editors and spreadsheets save them, read a row at a time.
+
+mod number;
+mod source;
+
+use std::fmt::Display;
+use std::io::{Cursor, Read};
+use std::path::{Path, PathBuf};
+
+use csv::{ByteRecord, StringRecord};
+
+use crate::bad_input::{BadInput, refuse};
+use crate::text;
+use source::Source;
+
+pub use number::{Notation, looks_rounded, unit_exponent};
+
+const DELIMITERS: [u8; 4] = *b",;\t|";
+/// The start of a file, in which we look for its header and for how it writes numbers.
+const HEAD_BYTES: u64 = 1 << 20;
+const MAX_TITLE_LINES: u64 = 100;
+
+/// An open table. Its first row is the header.
+pub struct Sheet {
+    path: PathBuf,
+    delimiter: u8,
+    /// From the header on.
+    head: Vec<u8>,
+    titles: Vec<Row>,
+    reader: csv::Reader<Source>,
+    lines_above: u64,
+    width: Option<usize>,
+}
+
+#[derive(Clone, Default)]
+pub struct Row {
+    cells: StringRecord,
+    pub line: u64,
+    pub ending: Ending,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Ending {
+    #[default]
+    Newline,
+    /// The file just ends, so the row may or may not be whole.
+    Bare,
+    /// The file ends inside a character or a quotation.
+    Cut,
+}
+
+impl Row {
+    /// The cell without surrounding space. Empty beyond the row's end.
+    pub fn cell(&self, column: usize) -> &str {
+        let cell = self.cells.get(column).unwrap_or("");
+        // Files that were joined keep their byte-order marks.
+        let trimmed = cell.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
+        // The CSV reader sees quotes only at the very start of a cell.
+        let quoted = trimmed.strip_prefix('"').and_then(|c| c.strip_suffix('"'));
+        quoted.filter(|_| !cell.starts_with('"')).unwrap_or(trimmed)
+    }
+
+    pub fn cells(&self) -> impl Iterator<Item = &str> {
+        (0..self.width()).map(|column| self.cell(column))
+    }
+
+    pub fn width(&self) -> usize {
+        self.cells.len()
+    }
+}
+
+/// A heading's letters and digits in lower case, so that `Time (ms)` equals `time_ms`.
+pub fn key(heading: &str) -> String {
+    let letters = heading.chars().filter(|letter| letter.is_alphanumeric());
+    letters.flat_map(char::to_lowercase).collect()
+}
+
+impl Sheet {
+    /// Opens a file of at most `limit` bytes at the first line that `is_header` accepts, with
+    /// the delimiter that makes it so. `expected` describes that line. `None` if the file is blank.
+    pub fn open(
+        path: &Path,
+        limit: u64,
+        expected: &str,
+        is_header: impl Fn(&Row) -> bool,
+    ) -> Result<Option<Self>, BadInput> {
+        let (mut rest, mut head) = (text::open(path, limit)?, Vec::new());
+        let read = rest.by_ref().take(HEAD_BYTES).read_to_end(&mut head);
+        read.map_err(|error| text::unreadable(path, &error))?;
+        if head.trim_ascii().is_empty() && head.len() < HEAD_BYTES as usize {
+            return Ok(None);
+        }
+        let header = lines(&head).find_map(|(line, start, text)| {
+            let fits = |&delimiter: &u8| is_header(&split(text, line, delimiter));
+            Some((line, start, DELIMITERS.into_iter().find(fits)?))
+        });
+        let Some((line, start, delimiter)) = header else {
+            let remedy = if head.contains(&0) {
+                "this is not UTF-8 text; save it as CSV in UTF-8"
+            } else {
+                "separate the columns by commas, semicolons or tabs"
+            };
+            refuse!(
+                "{}:1: found no header such as {expected}; {remedy}",
+                path.display()
+            );
+        };
+        let titles = lines(&head[..start]).map(|(line, _, text)| split(text, line, delimiter));
+        let titles = titles.collect();
+        head.drain(..start);
+        Ok(Some(Self {
+            path: path.to_owned(),
+            delimiter,
+            titles,
+            reader: reader(
+                Source::new(Cursor::new(head.clone()).chain(rest)),
+                delimiter,
+            ),
+            head,
+            lines_above: line - 1,
+            width: None,
+        }))
+    }
+
+    /// The lines above the header.
+    pub fn titles(&self) -> &[Row] {
+        &self.titles
+    }
+
+    /// How these columns write their numbers, judging by the start of the file.
+    pub fn notation(&self, columns: &[usize]) -> Notation {
+        let whole_lines = self.head.iter().rposition(|byte| b"\r\n".contains(byte));
+        let head = &self.head[..whole_lines.unwrap_or(0)];
+        let mut notation = Notation::new(self.delimiter == b',');
+        for cells in reader(head, self.delimiter).into_records().flatten() {
+            let row = Row {
+                cells,
+                ..Row::default()
+            };
+            columns
+                .iter()
+                .for_each(|&column| notation.learn(row.cell(column)));
+        }
+        notation
+    }
+
+    /// Reads the next row that is not blank into `row`. False at the end of the file.
+    pub fn next(&mut self, row: &mut Row) -> Result<bool, BadInput> {
+        loop {
+            let mut cells = std::mem::take(&mut row.cells).into_byte_record();
+            self.reader.get_mut().start_row();
+            let start = self.reader.position().line();
+            match self.reader.read_byte_record(&mut cells) {
+                Ok(true) => {}
+                Ok(false) => return Ok(false),
+                Err(error) => return Err(self.blame(self.lines_above + start, error)),
+            }
+            // The reader's own line for a record is that of any blank lines before it.
+            let breaks = cells.as_slice().iter().filter(|&&b| b == b'\n').count() as u64;
+            let ended = self.reader.get_ref().ended();
+            row.line =
+                self.lines_above + self.reader.position().line() - breaks - u64::from(!ended);
+            if breaks > 0
+                && (ended && self.reader.get_ref().at_line_start() || self.swallowed_rows(&cells))
+            {
+                let problem = "a quotation mark opens here and swallows the end of the line; close or remove it";
+                return Err(self.blame(row.line, problem));
+            }
+            self.decode(cells, row)?;
+            if row.cells().any(|cell| !cell.is_empty()) {
+                self.width.get_or_insert(row.width());
+                return Ok(true);
+            }
+        }
+    }
+
+    /// An error at a line of this file.
+    pub fn blame(&self, line: u64, problem: impl Display) -> BadInput {
+        BadInput(format!("{}:{line}: {problem}", self.path.display()))
+    }
+
+    /// Whether a cell of several lines holds a row's worth of delimiters.
+    fn swallowed_rows(&self, cells: &ByteRecord) -> bool {
+        cells
+            .iter()
+            .filter(|cell| cell.contains(&b'\n'))
+            .any(|cell| {
+                let parts = cell.split(|&byte| byte == self.delimiter).count();
+                self.width.is_some_and(|width| parts + 1 >= width)
+            })
+    }
+
+    fn decode(&self, cells: ByteRecord, row: &mut Row) -> Result<(), BadInput> {
+        let source = self.reader.get_ref();
+        let last = cells.iter().next_back().unwrap_or_default();
+        let half_a_letter = |last| match str::from_utf8(last) {
+            Ok(text) => text.ends_with([char::REPLACEMENT_CHARACTER, '\0']),
+            Err(error) => error.error_len().is_none(),
+        };
+        row.ending = if !source.ended() {
+            Ending::Newline
+        } else if half_a_letter(last) || source.odd_quotes() && !last.contains(&b'"') {
+            Ending::Cut
+        } else {
+            Ending::Bare
+        };
+        row.cells = match StringRecord::from_byte_record(cells) {
+            Ok(cells) => cells,
+            Err(error) if row.ending == Ending::Cut => {
+                StringRecord::from_byte_record_lossy(error.into_byte_record())
+            }
+            Err(error) => {
+                let column = error.utf8_error().field();
+                let cells = StringRecord::from_byte_record_lossy(error.into_byte_record());
+                let problem = format!("{:?} is not UTF-8; save the file as UTF-8", &cells[column]);
+                return Err(self.blame(row.line, problem));
+            }
+        };
+        Ok(())
+    }
+}
+
+/// The first lines of `text`, each with its number and its offset.
+fn lines(text: &[u8]) -> impl Iterator<Item = (u64, usize, &[u8])> {
+    let mut next = 0;
+    (1..=MAX_TITLE_LINES + 1).map_while(move |line| {
+        let start = next;
+        let rest = text.get(start..)?;
+        let length = rest.iter().take_while(|b| !b"\r\n".contains(b)).count();
+        next += length
+            + if rest[length..].starts_with(b"\r\n") {
+                2
+            } else {
+                1
+            };
+        Some((line, start, &rest[..length]))
+    })
+}
+
+fn split(text: &[u8], line: u64, delimiter: u8) -> Row {
+    let record = reader(text, delimiter).into_byte_records().flatten().next();
+    let cells = StringRecord::from_byte_record_lossy(record.unwrap_or_default());
+    Row {
+        cells,
+        line,
+        ending: Ending::Newline,
+    }
+}
+
+fn reader<R: Read>(source: R, delimiter: u8) -> csv::Reader<R> {
+    let mut builder = csv::ReaderBuilder::new();
+    builder
+        .delimiter(delimiter)
+        .has_headers(false)
+        .flexible(true);
+    builder.from_reader(source)
+}

@@ -1,0 +1,71 @@
+//! The bytes under the CSV reader, which by itself tells neither true lines nor how a file ends.
+
+use std::io::{Error, Read, Result};
+
+const MAX_ROW_BYTES: usize = 1 << 20;
+
+/// Turns every kind of line ending into `\n`, and keeps track of the last line.
+pub struct Source {
+    inner: Box<dyn Read>,
+    last_byte: u8,
+    odd_quotes: bool,
+    ended: bool,
+    row_bytes: usize,
+}
+
+impl Source {
+    pub fn new(inner: impl Read + 'static) -> Self {
+        Self {
+            inner: Box::new(inner),
+            last_byte: b'\n',
+            odd_quotes: false,
+            ended: false,
+            row_bytes: 0,
+        }
+    }
+
+    pub fn start_row(&mut self) {
+        self.row_bytes = 0;
+    }
+
+    /// Whether the reader ran into the end of the file. It does not while a newline ends its row.
+    pub fn ended(&self) -> bool {
+        self.ended
+    }
+
+    pub fn at_line_start(&self) -> bool {
+        matches!(self.last_byte, b'\r' | b'\n')
+    }
+
+    /// Whether the last line has an odd number of quotation marks.
+    pub fn odd_quotes(&self) -> bool {
+        self.odd_quotes
+    }
+}
+
+impl Read for Source {
+    fn read(&mut self, buffer: &mut [u8]) -> Result<usize> {
+        if self.row_bytes > MAX_ROW_BYTES {
+            let limit = MAX_ROW_BYTES >> 20;
+            return Err(Error::other(format!(
+                "this row is longer than the limit of {limit} MiB; look for a quotation mark that is never closed"
+            )));
+        }
+        let mut kept = 0;
+        while kept == 0 && !self.ended {
+            let count = self.inner.read(buffer)?;
+            self.ended = count == 0;
+            for at in 0..count {
+                let byte = buffer[at];
+                if (std::mem::replace(&mut self.last_byte, byte), byte) == (b'\r', b'\n') {
+                    continue;
+                }
+                buffer[kept] = if byte == b'\r' { b'\n' } else { byte };
+                self.odd_quotes = buffer[kept] != b'\n' && self.odd_quotes != (byte == b'"');
+                kept += 1;
+            }
+        }
+        self.row_bytes += kept;
+        Ok(kept)
+    }
+}
