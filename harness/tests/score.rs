@@ -205,6 +205,52 @@ fn a_whole_last_line_needs_no_newline() {
 }
 
 #[test]
+fn a_cut_in_an_optional_last_column_shows_against_the_rows_before() {
+    for (column, before, whole, cut) in [
+        ("order", "99", "100", "10"),
+        ("order", "99", "100", ""),
+        ("won", "0", "1", ""),
+        ("won", "false", "true", "tr"),
+        ("team", "red", "blue", "re"),
+    ] {
+        let header = format!("time_ns,event,player,action,update,{column}");
+        let rows = format!("{header}\n5,execute,a,1,,{before}\n5,execute,b,1,,");
+        let is_cut = |last: &str| score(&[rows.clone() + last], "").stderr.contains("cut off");
+        assert_eq!((is_cut(whole), is_cut(cut)), (false, true), "{column}");
+    }
+}
+
+#[test]
+fn an_unmarked_loser_may_end_the_file() {
+    let rows = "time_ns,event,player,action,update,won\n5,execute,a,1,,1\n5,execute,b,1,,";
+    let outcome = score(&[rows], "");
+    assert!(outcome.prints("b") && !outcome.stderr.contains("cut off"));
+}
+
+#[test]
+fn comments_are_skipped_but_a_bad_row_of_a_player_named_like_one_is_not() {
+    score(&[format!("{DUEL}# the end, at last\n")], "").assert_is_the_duel();
+    let rows = "player,time_ns,event,action,update\n#1,5,sned,1,\n";
+    score(&[rows], "").assert_refused(&["0.csv:2:", "\"sned\""]);
+}
+
+#[test]
+fn too_many_players_are_refused() {
+    let rows: String = (0..=100_000).map(|n| format!("0,drop,{n},1\n")).collect();
+    let outcome = score(&[format!("{}\n{rows}", header_and_rows().0)], "");
+    outcome.assert_refused(&["0.csv:100002:", "more than 100000 players"]);
+}
+
+#[test]
+fn the_documented_example_gives_the_head_start_that_it_states() {
+    let page = include_str!("../../docs/event-log.md");
+    let example = page.split("```").nth(1).unwrap().strip_prefix("csv\n");
+    let outcome = score(&[example.unwrap()], "");
+    assert!(outcome.prints("ann 40.00"), "{}", outcome.stdout);
+    assert_eq!(outcome.stderr, "");
+}
+
+#[test]
 fn a_bad_cell_is_refused_with_its_line_value_and_remedy() {
     let cases = [
         (

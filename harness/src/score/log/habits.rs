@@ -22,6 +22,8 @@ pub struct Habits {
     turns_go_back: bool,
     /// Whether an `execute` ever ended in an empty cell.
     open_ended: bool,
+    /// Whether an `execute` was ever not marked as the winner.
+    losers: bool,
     /// The players or teams that lines have ended in.
     names: HashSet<String>,
 }
@@ -52,6 +54,7 @@ impl Habits {
             self.lags.include((row.turn.time - row.stamp).nanos());
             self.turns_go_back |= self.turn.replace(row.turn) > Some(row.turn);
             self.open_ended |= last.is_empty();
+            self.losers |= !row.won;
         }
         if let Some(Column::Player | Column::Team) = layout.last_column(line)
             && !self.names.contains(last)
@@ -76,9 +79,8 @@ impl Habits {
             Some(Column::Stamp) if last.is_empty() => {
                 !self.open_ended && self.lags.0.is_some_and(|lags| lags != (0, 0))
             }
-            Some(Column::Order | Column::Won) if last.is_empty() => {
-                !self.open_ended && self.turn.is_some()
-            }
+            Some(Column::Won) => last.is_empty() && !self.open_ended && self.losers,
+            Some(Column::Order) if last.is_empty() => !self.open_ended && self.turn.is_some(),
             Some(Column::Stamp) => {
                 let (lag, width) = self.lags.extent().unwrap_or_default();
                 lost_digits(row.stamp, row.turn.time.nanos() as f64 - lag, width)
@@ -88,8 +90,11 @@ impl Habits {
                 .extent()
                 .is_some_and(|(middle, width)| lost_digits(row.turn.time, middle, width)),
             Some(Column::Order) => self.turn.is_some_and(|before| {
-                let (now, then) = (row.turn.order.to_string(), before.order.to_string());
-                !self.turns_go_back && row.turn.time == before.time && now.len() < then.len()
+                let next = before.order.saturating_add(1).to_string();
+                !self.turns_go_back
+                    && row.turn.time == before.time
+                    && next != last
+                    && next.starts_with(last)
             }),
             Some(Column::Player | Column::Team) => {
                 !self.names.contains(last) && self.names.iter().any(|name| name.starts_with(last))

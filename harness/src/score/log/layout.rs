@@ -131,6 +131,12 @@ impl Layout {
         )
     }
 
+    /// A player's name may begin with `#` too, but then the line has an event or a time.
+    pub fn is_comment(&self, line: &sheet::Row) -> bool {
+        let timed = matches!(self.number(line, Column::Time), Ok(Some(_)));
+        line.cell(0).starts_with('#') && self.event(line).is_none() && !timed
+    }
+
     pub fn row<'a>(&self, line: &'a sheet::Row, place: Place) -> Result<Row<'a>, Fault> {
         let event = self.event(line).ok_or_else(|| {
             let problem = "is not send, execute, drop or receive; correct it, or remove the line";

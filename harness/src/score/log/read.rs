@@ -44,7 +44,7 @@ pub fn file(path: &Path, file: u32, rows: &mut Rows) -> Result<(), BadInput> {
                 habits.learn(&layout, &line, &row);
                 rows.add(&row)?;
             }
-            Err(_) if line.cell(0).starts_with('#') && layout.event(&line).is_none() => {}
+            Err(_) if layout.is_comment(&line) => {}
             // A cut spoils only the last cell and those that should have followed it.
             Err(fault) if bare && fault.position + 1 >= line.width() => rows.note_cut_line(place),
             // Files that were joined keep their headers.
