@@ -1,12 +1,13 @@
 //! `fairlag report`: redraws a run from its saved files, or compares several.
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Result;
 use serde::Deserialize;
 
-use crate::bad_input::refuse;
+use crate::bad_input::{BadInput, refuse};
 use crate::experiment::contest::report::{self, Report};
 use crate::results::{Store, record};
 
@@ -45,7 +46,7 @@ pub fn run(Arguments { runs, out }: Arguments) -> Result<ExitCode> {
             }
         }
     };
-    print!("{text}");
+    std::io::stdout().write_all(text.as_bytes())?;
     Ok(ExitCode::SUCCESS)
 }
 
@@ -69,7 +70,7 @@ fn open(directory: &Path) -> Result<(Store, record::Run)> {
     let shown = directory.display();
     let no_run = || {
         let remedy = "name a directory that `fairlag run` wrote, such as results/paper";
-        crate::bad_input::BadInput(format!(
+        BadInput(format!(
             "{shown} holds no run: it has no run.json; {remedy}"
         ))
     };

@@ -25,7 +25,7 @@ fn matching_cells_are_measured_against_the_first_run() {
     assert_eq!(compared("fairer"), ["0"]);
     for figure in ["response", "fairness-5ms"] {
         let svg = fs::read_to_string(out.join(format!("figures/{figure}.svg"))).unwrap();
-        assert!(svg.contains("ΔT=80 ms, A (simulated)") && svg.contains("ΔT=80 ms, B (lab)"));
+        assert!(svg.contains("ΔT=80 ms, simulated run A") && svg.contains("ΔT=80 ms, lab run B"));
     }
 }
 

@@ -48,7 +48,7 @@ fn redrawing_gives_the_same_bytes_and_drops_figures_without_cells() {
 }
 
 #[test]
-fn each_varied_key_gets_figures_with_a_series_for_each_value_of_the_other() {
+fn each_varied_key_gets_figures_with_panels_for_each_value_of_the_other() {
     let mut cells = Vec::new();
     for lie in ["0ms", "5ms"] {
         for cap in ["exact", "as-printed"] {
@@ -66,7 +66,7 @@ fn each_varied_key_gets_figures_with_a_series_for_each_value_of_the_other() {
     let run = Run::reported(&cells);
     assert!(
         run.figure("vary-players-b-cheat")
-            .contains("cslag ΔT=80 ms, policy.cap = as-printed")
+            .contains("policy.cap = as-printed")
     );
     assert!(
         run.figure("vary-policy-cap")
@@ -74,7 +74,7 @@ fn each_varied_key_gets_figures_with_a_series_for_each_value_of_the_other() {
     );
     assert!(
         run.figure("cheat-players-b-cheat")
-            .contains("fair share, policy.cap = exact")
+            .contains("mean fair share")
     );
     assert!(
         run.figure("fig05-response")

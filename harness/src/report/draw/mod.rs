@@ -1,8 +1,10 @@
 //! Lays a figure out: title, panels, legend and footnote, from the top down.
 
 mod font;
+mod frame;
 mod panel;
 mod pen;
+mod placed;
 mod raster;
 mod scale;
 mod sheet;
@@ -20,11 +22,13 @@ const BODY: f64 = 40.0;
 const SMALL: f64 = 33.0;
 /// From one line of text to the next, as a multiple of its size.
 const LEADING: f64 = 1.4;
+const LINE: f64 = BODY * LEADING;
+const TICK: f64 = 12.0;
 
 pub fn lay_out(figure: &Figure) -> Sheet {
     let columns = match figure.panels.len() {
         0 | 1 => 1,
-        3 => 3,
+        count if count % 3 == 0 => 3,
         _ => 2,
     };
     let width = WIDTH + 400.0 * (columns - 1) as f64;
@@ -45,7 +49,7 @@ pub fn lay_out(figure: &Figure) -> Sheet {
         }
         top += height + 24.0;
     }
-    top = key.draw(&mut sheet, top, inner) + 20.0;
+    top = key.draw(&mut sheet, top, inner) + 36.0;
     let bottom = sheet.paragraph(&figure.footnote, (MARGIN, top), inner, SMALL, FAINT_INK);
     sheet.cut_at(bottom + MARGIN / 2.0);
     sheet
@@ -102,13 +106,18 @@ impl<'a> Key<'a> {
         let left = MARGIN + (width - each * columns as f64) / 2.0 + GAP;
         for (index, (name, pen)) in entries.into_iter().enumerate() {
             let x = left + each * (index / rows) as f64;
-            let y = top + BODY * LEADING * ((index % rows) as f64 + 0.5);
+            let y = top + LINE * ((index % rows) as f64 + 0.5);
             pen.line(sheet, &[(x, y), (x + SAMPLE, y)]);
-            pen.marker(sheet, (x + SAMPLE / 2.0, y));
+            let along = if pen.joins() {
+                SAMPLE / 2.0
+            } else {
+                SAMPLE - GAP
+            };
+            pen.marker(sheet, (x + along, y));
             let name = font::shorten(name, BODY, room);
             sheet.text(&name, (x + SAMPLE + GAP, y), BODY, HPos::Left);
         }
-        top + BODY * LEADING * rows as f64
+        top + LINE * rows as f64
     }
 }
 

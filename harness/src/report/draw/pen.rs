@@ -7,8 +7,8 @@ use plotters::style::{RGBColor, WHITE};
 use super::sheet::{FAINT_INK, Sheet, Spot};
 use crate::report::{Look, Trace};
 
-/// Okabe and Ito's palette for colour-blind readers, less its yellow, which is lost on white.
-const COLOURS: [RGBColor; 7] = [
+/// Okabe and Ito's palette for colour-blind readers, with wine for its yellow, which is lost on white.
+const COLOURS: [RGBColor; 8] = [
     RGBColor(0x00, 0x72, 0xb2),
     RGBColor(0xd5, 0x5e, 0x00),
     RGBColor(0x00, 0x9e, 0x73),
@@ -16,6 +16,7 @@ const COLOURS: [RGBColor; 7] = [
     RGBColor(0xcc, 0x79, 0xa7),
     RGBColor(0xe6, 0x9f, 0x00),
     RGBColor(0x56, 0xb4, 0xe9),
+    RGBColor(0x88, 0x22, 0x55),
 ];
 
 /// Lengths drawn and skipped, by turns.
@@ -29,7 +30,7 @@ const DASHES: [&[f64]; 5] = [
 
 /// Markers' corners, the first one's angle in turns, and radii (taken by turns) that look equally
 /// large. The first has no corners: it is a disc.
-const SHAPES: [(usize, f64, [f64; 2]); 7] = [
+const SHAPES: [(usize, f64, [f64; 2]); 8] = [
     (0, 0.0, [14.0; 2]),
     (4, 0.125, [18.0; 2]),
     (3, 0.0, [20.0; 2]),
@@ -37,6 +38,7 @@ const SHAPES: [(usize, f64, [f64; 2]); 7] = [
     (3, 0.5, [20.0; 2]),
     (10, 0.0, [22.0, 11.0]),
     (3, 0.25, [20.0; 2]),
+    (3, 0.75, [20.0; 2]),
 ];
 
 #[derive(Clone, Copy)]
@@ -73,6 +75,10 @@ impl Pen {
             hollow: false,
             phase: 0.0,
         }
+    }
+
+    pub fn joins(&self) -> bool {
+        self.dashes.is_some()
     }
 
     pub fn line(&self, sheet: &mut Sheet, spots: &[Spot]) {

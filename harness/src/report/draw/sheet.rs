@@ -18,7 +18,7 @@ enum Mark {
     Line(Vec<(i32, i32)>, ShapeStyle),
     Area(Vec<(i32, i32)>, RGBAColor),
     Disc((i32, i32), u32, RGBColor),
-    Text(String, (i32, i32), TextStyle<'static>),
+    Text(String, (i32, i32), Box<TextStyle<'static>>),
 }
 
 pub struct Sheet {
@@ -86,7 +86,7 @@ impl Sheet {
     fn write(&mut self, text: &str, at: Spot, style: TextStyle<'static>) {
         if !text.is_empty() {
             self.marks
-                .push(Mark::Text(printable(text), whole(at), style));
+                .push(Mark::Text(printable(text), whole(at), style.into()));
         }
     }
 

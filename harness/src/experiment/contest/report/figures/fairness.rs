@@ -6,16 +6,21 @@ use super::{Cells, Plot, Scored, look, words};
 use crate::report::{Axis, Look, Panel, Point, Series, Trace};
 
 const NOTE: &str = "A contest is fair if its spread is under θ and it breaks no order.";
+const FOREVER: Span = Span::from_nanos(i64::MAX);
 
 /// Every policy at every level. More than the paper's two policies get a panel each.
 pub(super) fn across_levels<'a>(cells: &Cells<'a>) -> Plot<'a> {
     let cells = cells.at_largest_budget().sorted_by(Scored::level);
     let levels = cells.distinct(Scored::level);
     let contenders = cells.split(Scored::contender);
-    let curves = |own: &Cells, prefix: &str, variant: Option<usize>, limit| -> Vec<Series> {
+    let curves = |own: &Cells, variant: Option<usize>, limit| -> Vec<Series> {
         let series = own.iter().map(|scored| {
             let family = levels.partition_point(|&level| level < scored.level());
-            let name = format!("{prefix}max delay {}", words::millis(scored.level()));
+            let mut name = format!("max delay {}", words::millis(scored.level()));
+            // Panels share a legend, in which a caveat must say whom it is about.
+            if variant.is_some() || words::with_caveats(&name, scored) != name {
+                name = format!("{}, {name}", words::contender(scored));
+            }
             let look = Look {
                 family,
                 variant: variant.unwrap_or(family),
@@ -24,20 +29,18 @@ pub(super) fn across_levels<'a>(cells: &Cells<'a>) -> Plot<'a> {
         });
         series.collect()
     };
+    let mut note = NOTE.to_owned();
     let panels = if contenders.len() <= 2 {
-        let series = contenders.iter().enumerate().flat_map(|(variant, own)| {
-            curves(
-                own,
-                &format!("{}, ", words::contender(own[0])),
-                Some(variant),
-                theta_limit(&cells),
-            )
-        });
+        let series = contenders
+            .iter()
+            .enumerate()
+            .flat_map(|(variant, own)| curves(own, Some(variant), theta_limit(&cells)));
         vec![fairness_panel(series.collect())]
     } else {
+        note += " Each panel has its own range of θ.";
         let panel = |own: &Cells| Panel {
             title: words::contender(own[0]),
-            ..fairness_panel(curves(own, "", None, theta_limit(own)))
+            ..fairness_panel(curves(own, None, theta_limit(own)))
         };
         contenders.iter().map(panel).collect()
     };
@@ -45,7 +48,7 @@ pub(super) fn across_levels<'a>(cells: &Cells<'a>) -> Plot<'a> {
         name: "fig07-fairness".to_owned(),
         title: "Fairness rate at each maximum delay".to_owned(),
         panels,
-        note: NOTE.to_owned(),
+        note,
         cells,
     }
 }
@@ -118,5 +121,3 @@ pub fn theta_limit(cells: &Cells) -> Span {
         .find(settled)
         .unwrap_or(FOREVER)
 }
-
-const FOREVER: Span = Span::from_nanos(i64::MAX);

@@ -13,7 +13,7 @@ use crate::score::Estimate;
 pub use fairness::{curve, fairness_panel, theta_limit};
 pub use response::{against_level, level_panel};
 
-pub const INTERVALS: &str = "Bars and bands are 95% intervals.";
+pub const INTERVALS: &str = "Bands and bars are 95% intervals; a marker may cover its bar.";
 const RESPONSE: &str = "Mean response time (ms)";
 const PAIR_ACCURACY: &str = "Pair accuracy (share of pairs)";
 

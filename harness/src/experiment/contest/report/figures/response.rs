@@ -1,7 +1,8 @@
 //! The paper's Figures 5 and 6: what a policy costs in response time.
 
+use super::super::cells::distinct;
 use super::{Cells, Plot, RESPONSE, Scored, look, point, words};
-use crate::report::{Axis, Panel, Series, Trace};
+use crate::report::{Axis, Panel, Point, Series, Trace};
 use crate::results::record::Seat;
 
 /// More lines than this cannot be told apart.
@@ -32,9 +33,29 @@ pub fn against_level(name: String, cells: &Cells) -> Series {
     Series::new(name, Trace::Line, points)
 }
 
+/// At a single level there are no lines to draw, and each series gets a row instead.
 pub fn level_panel(series: Vec<Series>) -> Panel {
-    let x = Axis::from_zero("Maximum one-way delay, player to server (ms)");
-    Panel::new(x, Axis::from_zero(RESPONSE), series)
+    let points = series.iter().flat_map(|series| &series.points);
+    let [level] = distinct(points.map(|point| point.x.value))[..] else {
+        let x = Axis::from_zero("Maximum one-way delay, player to server (ms)");
+        return Panel::new(x, Axis::from_zero(RESPONSE), series);
+    };
+    let rows = series.iter().enumerate().flat_map(|(row, series)| {
+        series.points.iter().map(move |point| Point {
+            label: point.label.clone(),
+            ..Point::new(point.y, row as f64)
+        })
+    });
+    let names = series.iter().map(|series| series.name.clone()).collect();
+    let dots = vec![Series::new("", Trace::Dots, rows)];
+    Panel {
+        title: format!("Maximum one-way delay {level} ms"),
+        ..Panel::new(
+            Axis::from_zero(RESPONSE),
+            Axis::categories("Policy", names),
+            dots,
+        )
+    }
 }
 
 /// None unless cslag ran.

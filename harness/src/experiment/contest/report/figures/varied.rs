@@ -1,10 +1,15 @@
 //! Measures against the value of each key that the sweep varies.
 
 use super::super::cells::distinct;
-use super::{Cells, PAIR_ACCURACY, Plot, RESPONSE, Scored, point, words};
-use crate::report::{Axis, Look, Panel, Point, Series, Trace};
+use super::{Cells, PAIR_ACCURACY, Plot, RESPONSE, Scored, look, point, words};
+use crate::report::{Axis, Panel, Point, Reference, Series, Trace};
 use crate::results::record::Setting;
 use crate::score::Estimate;
+
+type Measure = fn(&Scored) -> Option<Estimate>;
+
+/// A fair share that stays this close to its mean is drawn as one level line.
+const STEADY: f64 = 0.05;
 
 pub(super) fn plots<'a>(all: &Cells<'a>) -> Vec<Plot<'a>> {
     let mut plots = Vec::new();
@@ -34,6 +39,15 @@ fn file_stem(key: &str) -> String {
         .collect()
 }
 
+/// The mean over those of `cells` that have one.
+fn fair_share(cells: &Cells) -> Option<f64> {
+    let shares: Vec<_> = cells
+        .iter()
+        .filter_map(|s| s.cheaters.as_ref()?.fair_share)
+        .collect();
+    (!shares.is_empty()).then(|| shares.iter().sum::<f64>() / shares.len() as f64)
+}
+
 /// The cells at the largest level, seen along one key.
 struct Sweep<'a> {
     key: &'a str,
@@ -56,48 +70,55 @@ impl<'a> Sweep<'a> {
         }
     }
 
+    /// A row of panels for each value of the other keys.
     fn measures(&self, name: String) -> Plot<'a> {
-        let panels = vec![
-            self.panel(Axis::including(PAIR_ACCURACY, &[0.5, 1.0]), |s| {
-                s.score.pair_accuracy
-            }),
-            self.panel(Axis::from_zero("Median spread (ms)"), |s| s.median_spread),
-            self.panel(Axis::from_zero(RESPONSE), Scored::response),
+        let measures: [(_, &[f64], Measure); 3] = [
+            (PAIR_ACCURACY, &[0.5, 1.0], |s| s.score.pair_accuracy),
+            ("Median spread (ms)", &[0.0], |s| s.median_spread),
+            (RESPONSE, &[0.0], Scored::response),
         ];
+        let row = |cells| {
+            measures.map(|(label, values, measure)| self.panel(cells, label, values, measure))
+        };
+        let panels = self.by_other_keys().iter().flat_map(row).collect();
         self.plot(name, "Fairness and response time", panels, "")
     }
 
     /// None unless somebody cheats.
     fn cheating(&self, name: String) -> Option<Plot<'a>> {
         self.cells.iter().find(|scored| scored.cheaters.is_some())?;
-        let y = Axis::share("Cheaters' win share (share of contests)");
-        let mut panel = self.panel(y, |scored| scored.cheaters.as_ref()?.win_share);
-        let family = self.cells.distinct(Scored::contender).len();
-        for (variant, alike) in self
-            .cells
-            .split(|s| s.settings_besides(self.key))
-            .iter()
-            .enumerate()
-        {
-            let at_each_value = alike.split(|scored| scored.setting(self.key));
-            let points = at_each_value.iter().filter_map(|cells| {
-                let shares: Vec<_> = cells
-                    .iter()
-                    .filter_map(|s| s.cheaters.as_ref()?.fair_share)
-                    .collect();
-                let mean = shares.iter().sum::<f64>() / shares.len() as f64;
-                (!shares.is_empty()).then(|| Point::new(self.x(cells[0]), mean))
+        let panel = |cells: &Cells| {
+            let label = "Cheaters' share of the wins";
+            let mut panel = self.panel(cells, label, &[0.0, 1.0], |s| {
+                s.cheaters.as_ref()?.win_share
             });
-            let look = Look {
-                family,
-                variant: variant + 2,
-            };
+            let at_each_value = cells.split(|scored| scored.setting(self.key));
+            let fair = at_each_value
+                .iter()
+                .filter_map(|at| Some(Point::new(self.x(at[0]), fair_share(at)?)));
+            let fair = self.series("fair share".to_owned(), fair);
+            match fair_share(cells) {
+                Some(mean)
+                    if fair
+                        .points
+                        .iter()
+                        .all(|at| (at.y.value - mean).abs() < STEADY) =>
+                {
+                    panel
+                        .references
+                        .push(Reference::Y(mean, "mean fair share".to_owned()));
+                }
+                _ => panel.series.push(fair),
+            }
             panel
-                .series
-                .push(self.series("fair share", alike[0], look, points));
-        }
+        };
+        let panels = self.by_other_keys().iter().map(panel).collect();
         let note = "The fair share is that of the contests in which a cheater reacted soonest.";
-        Some(self.plot(name, "What cheating gains", vec![panel], note))
+        Some(self.plot(name, "Cheaters' wins", panels, note))
+    }
+
+    fn by_other_keys(&self) -> Vec<Cells<'a>> {
+        self.cells.split(|scored| scored.settings_besides(self.key))
     }
 
     fn plot(&self, name: String, subject: &str, panels: Vec<Panel>, note: &str) -> Plot<'a> {
@@ -114,18 +135,21 @@ impl<'a> Sweep<'a> {
         }
     }
 
-    /// A series for each contender and each value of the other keys.
-    fn panel(&self, y: Axis, measure: fn(&Scored) -> Option<Estimate>) -> Panel {
-        let mut all = Vec::new();
-        for (family, own) in self.cells.split(Scored::contender).iter().enumerate() {
-            let lines = own.split(|scored| scored.settings_besides(self.key));
-            for (index, line) in lines.iter().enumerate() {
-                let variant = if lines.len() == 1 { family } else { index };
-                let points = line.iter().filter_map(|s| point(s, self.x(s), measure(s)));
-                let name = words::contender(line[0]);
-                all.push(self.series(&name, line[0], Look { family, variant }, points));
+    /// A series for each contender among `cells`. The y axis spans `values` and the whole sweep, so
+    /// that panels can be compared.
+    fn panel(&self, cells: &Cells, label: &str, values: &[f64], measure: Measure) -> Panel {
+        let series = |own: &Cells| {
+            let points = own.iter().filter_map(|s| point(s, self.x(s), measure(s)));
+            Series {
+                look: look(&self.cells, own[0]),
+                ..self.series(words::contender(own[0]), points)
             }
-        }
+        };
+        let estimates = self.cells.iter().filter_map(|scored| measure(scored));
+        let mut reach: Vec<_> = estimates
+            .flat_map(|at| [at.value, at.low, at.high])
+            .collect();
+        reach.extend(values);
         let x = match self.values.first().map(|value| &*value.unit) {
             _ if !self.numeric => Axis::categories(
                 self.key,
@@ -134,34 +158,23 @@ impl<'a> Sweep<'a> {
             None | Some("") => Axis::including(self.key, &[]),
             Some(unit) => Axis::including(format!("{} ({unit})", self.key), &[]),
         };
-        Panel::new(x, y, all)
+        let all = cells.split(Scored::contender).iter().map(series).collect();
+        Panel {
+            title: words::settings(cells[0].settings_besides(self.key)),
+            ..Panel::new(x, Axis::including(label, &reach), all)
+        }
     }
 
-    /// `like` has the values of the other keys that the whole series has.
-    fn series(
-        &self,
-        name: &str,
-        like: &Scored,
-        look: Look,
-        points: impl Iterator<Item = Point>,
-    ) -> Series {
-        let name = match words::settings(like.settings_besides(self.key)) {
-            others if others.is_empty() => name.to_owned(),
-            others => format!("{name}, {others}"),
+    fn series(&self, name: String, points: impl Iterator<Item = Point>) -> Series {
+        let trace = if self.numeric {
+            Trace::Line
+        } else {
+            Trace::Dots
         };
-        let mut series = Series::new(
-            name,
-            if self.numeric {
-                Trace::Line
-            } else {
-                Trace::Dots
-            },
-            points,
-        );
+        let mut series = Series::new(name, trace, points);
         series
             .points
             .sort_by(|a, b| a.x.value.total_cmp(&b.x.value));
-        series.look = Some(look);
         series
     }
 

@@ -1,13 +1,14 @@
 //! Several runs together. Each later run is measured against the first.
 
+mod overlay;
+
 use anyhow::Result;
 
-use super::cells::{Cells, distinct};
-use super::figures::{INTERVALS, against_level, curve, fairness_panel, level_panel, theta_limit};
+use super::cells::Cells;
 use super::scored::Scored;
 use super::tables::{Row, value};
 use super::{Report, whereabouts, words};
-use crate::report::{Field, Figure, Look, Series, Table, printable, save_figures};
+use crate::report::{Field, Table, printable, save_figures};
 use crate::results::Store;
 use crate::results::record::Engine;
 use crate::score::Estimate;
@@ -18,7 +19,7 @@ pub fn compare(store: &Store, runs: &[(String, Report)]) -> Result<String> {
     let runs: Vec<_> = runs.iter().enumerate().map(Entrant::new).collect();
     let matches = matches(&runs);
     store.write("comparison.csv", csv(&runs, &matches).csv()?)?;
-    save_figures(store, &figures(&runs))?;
+    save_figures(store, &overlay::figures(&runs))?;
 
     let key: String = runs
         .iter()
@@ -36,7 +37,7 @@ pub fn compare(store: &Store, runs: &[(String, Report)]) -> Result<String> {
 }
 
 struct Entrant<'a> {
-    /// A letter and the engine.
+    /// The engine and a letter.
     label: String,
     directory: &'a str,
     report: &'a Report,
@@ -53,7 +54,7 @@ impl<'a> Entrant<'a> {
             Engine::Sim => "simulated",
         };
         Self {
-            label: format!("{letter} ({engine})"),
+            label: format!("{engine} run {letter}"),
             directory,
             report,
             cells: report.cells(),
@@ -62,7 +63,7 @@ impl<'a> Entrant<'a> {
 
     fn provenance(&self, cells: &Cells) -> String {
         format!(
-            "{} is {}. {}",
+            "The {} is {}. {}",
             self.label,
             self.directory,
             words::provenance(&self.report.run, cells)
@@ -115,11 +116,7 @@ fn csv(runs: &[Entrant], matches: &[Match]) -> Table {
     let first = &runs[0];
     let keys = first.cells.first_settings();
     let row = |pair: &Match| {
-        let Match {
-            run,
-            ours,
-            baseline,
-        } = *pair;
+        let (run, ours, baseline) = (pair.run, pair.ours, pair.baseline);
         let mut row = Row::of(ours)
             .with("run", run.directory)
             .with("baseline", first.directory);
@@ -164,11 +161,7 @@ fn accuracy(scored: &Scored) -> Option<Estimate> {
 
 fn overview(matches: &[Match]) -> Table {
     let row = |pair: &Match| {
-        let Match {
-            run,
-            ours,
-            baseline,
-        } = *pair;
+        let (run, ours, baseline) = (pair.run, pair.ours, pair.baseline);
         let shown = |estimate: Option<_>, decimals| {
             estimate.map(|estimate| Field::Number(words::estimate(estimate, decimals)))
         };
@@ -187,74 +180,6 @@ fn overview(matches: &[Match]) -> Table {
             .with("trust", if ours.noisy() { ours } else { baseline }.trust())
     };
     row(&matches[0]).heading(matches.iter().map(row))
-}
-
-/// Colour and marker tell the contender, and dashes the run.
-fn figures(runs: &[Entrant]) -> Vec<Figure> {
-    let shown: Vec<_> = runs
-        .iter()
-        .map(|run| run.cells.at_first_settings())
-        .collect();
-    let all: Cells = shown
-        .iter()
-        .flat_map(|cells| cells.iter().copied())
-        .collect();
-    let contenders = all.distinct(Scored::contender);
-    let overlay = |draw: &dyn Fn(String, &Cells) -> Option<Series>| -> Vec<Series> {
-        let mut all = Vec::new();
-        for (variant, (run, cells)) in runs.iter().zip(&shown).enumerate() {
-            for own in cells.split(Scored::contender) {
-                let family = contenders
-                    .iter()
-                    .take_while(|&&known| known != own[0].contender());
-                let look = Some(Look {
-                    family: family.count(),
-                    variant,
-                });
-                let name = format!("{}, {}", words::contender(own[0]), run.label);
-                all.extend(draw(name, &own).map(|series| Series { look, ..series }));
-            }
-        }
-        all
-    };
-    let notes =
-        runs.iter().zip(&shown).map(
-            |(run, cells)| match words::first_settings_only(&run.cells) {
-                Some(only) => format!("{} Drawn {only}.", run.provenance(cells)),
-                None => run.provenance(cells),
-            },
-        );
-    let footnote = format!("{INTERVALS} {}", notes.collect::<Vec<_>>().join(" "));
-
-    let mut figures = vec![Figure {
-        name: "response".to_owned(),
-        title: "Response time against the farthest player's delay, run by run".to_owned(),
-        panels: vec![level_panel(overlay(&|name, own| {
-            Some(against_level(name, own))
-        }))],
-        footnote: footnote.clone(),
-    }];
-    for level in distinct(all.iter().map(|scored| scored.level())) {
-        let limit = theta_limit(&all.only(|scored| scored.level() == level));
-        let curves = overlay(&|name, own| {
-            Some(curve(
-                &name,
-                own.iter().find(|scored| scored.level() == level)?,
-                None,
-                limit,
-            ))
-        });
-        figures.push(Figure {
-            name: format!("fairness-{level}"),
-            title: format!(
-                "Fairness rate at a maximum delay of {}, run by run",
-                words::millis(level)
-            ),
-            panels: vec![fairness_panel(curves)],
-            footnote: footnote.clone(),
-        });
-    }
-    figures
 }
 
 #[cfg(test)]
