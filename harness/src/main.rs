@@ -3,11 +3,15 @@
 mod bad_input;
 mod command;
 mod experiment;
+mod lab;
+mod link;
 mod report;
 mod results;
 mod score;
 mod sheet;
+mod sim;
 mod text;
+mod topology;
 
 use std::process::ExitCode;
 

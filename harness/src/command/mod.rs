@@ -1,6 +1,7 @@
 //! The command line: one module for each subcommand.
 
 mod report;
+mod run;
 mod score;
 
 use std::process::ExitCode;
@@ -18,16 +19,26 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Runs every cell of a topology's sweep, and writes its tables and figures
+    Run(run::Arguments),
     /// Measures the fairness of any game from its event log
     Score(score::Arguments),
     /// Redraws a run from its saved files; with several, compares them
     Report(report::Arguments),
+    /// One node of a cell. `run` starts these itself
+    #[command(hide = true)]
+    Node {
+        /// Only so that `ps` shows it
+        name: String,
+    },
 }
 
 /// Runs the subcommand that the arguments name.
 pub fn dispatch() -> Result<ExitCode> {
     match Arguments::parse().command {
         Command::Score(arguments) => score::run(arguments),
+        Command::Run(arguments) => run::run(arguments),
         Command::Report(arguments) => report::run(arguments),
+        Command::Node { .. } => crate::experiment::contest::serve_node(),
     }
 }

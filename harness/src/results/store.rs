@@ -69,6 +69,12 @@ impl Store {
         present.cloned().collect()
     }
 
+    /// Whether we ever wrote this file here, though it may since have moved.
+    pub fn lists(&self, name: &str) -> bool {
+        let ours = self.ours.lock().expect("no thread panics with this lock");
+        ours.contains(name)
+    }
+
     /// Writes a file whole or not at all.
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> Result<()> {
         self.write_with(name, |file| Ok(file.write_all(content.as_ref())?))
@@ -160,8 +166,7 @@ impl Store {
 
     /// Fails if `name` is taken by a file that we did not write.
     pub fn check_free(&self, name: &str) -> Result<()> {
-        let ours = self.ours.lock().expect("no thread panics with this lock");
-        if !ours.contains(name) && self.path(name).symlink_metadata().is_ok() {
+        if !self.lists(name) && self.path(name).symlink_metadata().is_ok() {
             refuse!(
                 "{} is in the way, and fairlag did not write it; move it, or choose another --out",
                 self.path(name).display()

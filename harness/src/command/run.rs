@@ -1,0 +1,134 @@
+//! `fairlag run`.
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::builder::{PossibleValuesParser, RangedI64ValueParser};
+use fairlag_nodes::Span;
+
+use crate::bad_input::refuse;
+use crate::experiment::{self, contest};
+use crate::lab;
+use crate::report::printable;
+use crate::results::RunDirectory;
+use crate::results::record::{self, Engine};
+use crate::topology::{self, Flag, Links, Topology, limits, quantity, word_for};
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  sudo fairlag run paper
+  fairlag run mine.toml --engine sim --policies cslag,bounded --contests 1000")]
+pub struct Arguments {
+    /// A topology file, or the name of a built-in one
+    topology: PathBuf,
+    /// Where the results go [default: results/<name>]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Targets placed in each cell
+    #[arg(long, value_name = "N", value_parser = from_to(1, limits::CONTESTS.cast_signed()))]
+    contests: Option<i64>,
+    /// Seeds reactions, ties and the links
+    #[arg(long, value_name = "N", value_parser = from_to(0, i64::MAX))]
+    seed: Option<i64>,
+    /// The policies to run
+    #[arg(long, value_name = "A,B", value_delimiter = ',', ignore_case = true, value_parser = policies())]
+    policies: Option<Vec<String>>,
+    /// cslag's budgets
+    #[arg(long, value_name = "80ms,…", value_delimiter = ',', value_parser = quantity::time)]
+    budgets: Option<Vec<Span>>,
+    /// The levels: at each, no player is farther than this from their server
+    #[arg(long, value_name = "25ms,…", value_delimiter = ',', value_parser = quantity::time)]
+    max_delays: Option<Vec<Span>>,
+    /// What carries the packets
+    #[arg(long, ignore_case = true)]
+    engine: Option<Engine>,
+    /// What delays the packets in the lab
+    #[arg(long, ignore_case = true)]
+    links: Option<Links>,
+    /// Finish an interrupted run, keeping its finished cells
+    #[arg(long)]
+    resume: bool,
+}
+
+fn from_to(least: i64, most: i64) -> RangedI64ValueParser {
+    RangedI64ValueParser::new().range(least..=most)
+}
+
+fn policies() -> PossibleValuesParser {
+    PossibleValuesParser::new(topology::named_policies().into_iter().map(|(name, _)| name))
+}
+
+impl Arguments {
+    fn flags(&self) -> Vec<Flag> {
+        let times = |times: &Vec<Span>| times.iter().map(Span::to_string).collect::<Vec<_>>().into();
+        let values = [
+            ("workload", "contests", self.contests.map(Into::into)),
+            ("sweep", "policies", self.policies.clone().map(Into::into)),
+            ("sweep", "budgets", self.budgets.as_ref().map(times)),
+            ("sweep", "max_delays", self.max_delays.as_ref().map(times)),
+            ("run", "seed", self.seed.map(Into::into)),
+            ("run", "engine", self.engine.map(|it| word_for(&it).into())),
+            ("run", "links", self.links.map(|it| word_for(&it).into())),
+        ];
+        let given = |(section, key, value): (_, _, Option<_>)| {
+            value.map(|value| Flag { section, key, value })
+        };
+        values.into_iter().filter_map(given).collect()
+    }
+}
+
+pub fn run(arguments: Arguments) -> Result<ExitCode> {
+    let topology = Topology::load(&arguments.topology, arguments.flags())?;
+    let Some(game) = &topology.base.game else {
+        refuse!(
+            "{} has no players, so there is no game to run; add `servers` and `players`, as \
+             `fairlag init` shows",
+            arguments.topology.display()
+        );
+    };
+    for warning in contest::warnings(game, &topology.base.network) {
+        eprintln!("warning: {}", printable(&warning));
+    }
+    let lab = match topology.engine {
+        Engine::Lab => Some(lab::prepare(topology.links, lab::Interrupt::Ends(RESUME_HINT))?),
+        Engine::Sim => {
+            lab::write_as_invoking_user()?;
+            None
+        }
+    };
+
+    let cells = contest::cells(game, topology.variants());
+    let machine = lab.as_ref().map(lab::Options::machine).transpose()?;
+    let run = record::Run {
+        format: record::FORMAT,
+        version: env!("CARGO_PKG_VERSION").to_owned(),
+        name: topology.name.clone(),
+        seed: topology.base.seed,
+        engine: topology.engine,
+        links: lab.as_ref().map(|lab| lab.back_end.name().to_owned()),
+        kernel: machine.as_ref().map(|it| it.kernel.clone()),
+        cpus: machine.as_ref().map(|it| it.cpus),
+        scheduling: machine.as_ref().map(|it| it.scheduling.to_owned()),
+        cells: cells.iter().map(|cell| cell.name.clone()).collect(),
+        finished: false,
+    };
+    let out = arguments.out.unwrap_or_else(|| default_out(&topology.name));
+    let directory = RunDirectory::begin(&out, &run, &topology.resolved(), arguments.resume)?;
+    let store = directory.store();
+    experiment::run_cells(store, &run.cells, lab.as_ref(), |index, runner| {
+        contest::play(&topology, &cells[index], runner)
+    })?;
+    let report = contest::report::write(store, &run)?;
+    let home = directory.finish(&run)?;
+    print!("{report}{}", contest::report::whereabouts(&home));
+    Ok(ExitCode::SUCCESS)
+}
+
+const RESUME_HINT: &str = "Interrupted. The same command with --resume finishes the run.";
+
+fn default_out(name: &str) -> PathBuf {
+    // `..toml` has the name `.`, which is no directory of its own.
+    let is_dots = name.trim_matches('.').is_empty();
+    Path::new("results").join(if is_dots { "topology" } else { name })
+}

@@ -1,0 +1,99 @@
+//! When things happen in a cell. Every bound here errs on the long side: an action that is still
+//! on its way when the cell ends would be counted as lost.
+
+use std::collections::HashMap;
+
+use fairlag_nodes::game::{ESTIMATES_SETTLE, TargetId};
+use fairlag_nodes::{Span, Time};
+
+use crate::topology::{Direction, Game, Network, Player};
+
+/// For joining, on top of what the paths take.
+const JOINING: Span = Span::from_millis(400);
+/// For reliable messages to be sent again on a lossy network.
+const RETRIES: Span = Span::from_secs(2);
+/// Unscored play, so that the first scored contest meets the same load as the last.
+const REHEARSAL: Span = Span::from_millis(500);
+const MOST_REHEARSALS: u32 = 50;
+
+pub struct Timetable {
+    /// Targets numbered below this belong to warm-up.
+    pub rehearsals: u32,
+    /// When the first scored target is placed.
+    pub warm: Time,
+    pub end: Time,
+    /// No update that is merely held up is overtaken by this much.
+    pub patience: Span,
+    /// For each player, the targets that they place.
+    pub placements: Vec<Vec<(Time, TargetId)>>,
+}
+
+impl Timetable {
+    /// `hold` is the longest that the policy keeps an action regardless of the paths.
+    pub fn new(game: &Game, network: &Network, players: &[Player], hold: Span) -> Self {
+        let (trip, is_lossy) = worst_round_trip(game, network, players);
+        let retries = RETRIES * is_lossy.into();
+        let offsets = players.iter().map(|player| player.clock_offset);
+        let offsets = offsets.chain(game.servers.iter().map(|server| server.clock_offset));
+        let skew = offsets.clone().max().unwrap_or_default() - offsets.min().unwrap_or_default();
+        let lie = longest(players.iter().map(|player| player.backdate));
+        let response = trip * 2 + hold + game.tick.unwrap_or_default() + (skew + lie) * 2;
+        let joining = JOINING + response + retries + ESTIMATES_SETTLE * game.measures_paths.into();
+
+        let workload = &game.workload;
+        let rehearsals = (1..MOST_REHEARSALS).find(|&count| workload.time_of(count) >= REHEARSAL);
+        let rehearsals = rehearsals.unwrap_or(MOST_REHEARSALS);
+        let time_of = |target| Time::ZERO + joining + workload.time_of(target);
+        let warm = time_of(rehearsals);
+        let is_present = |player: &Player, at: Time| {
+            player.join.is_none_or(|join| warm + join + joining <= at)
+                && player.leave.is_none_or(|leave| at < warm + leave)
+        };
+        let mut placements = vec![Vec::new(); players.len()];
+        let mut turns = (0..players.len()).cycle();
+        let targets = rehearsals + workload.contests;
+        for target in 0..targets {
+            let at = time_of(target);
+            let mut round = turns.by_ref().take(players.len());
+            if let Some(placer) = round.find(|&it| is_present(&players[it], at)) {
+                placements[placer].push((at, TargetId(target)));
+            }
+        }
+
+        let reactions = players.iter().map(|it| it.reaction.unwrap_or(workload.reaction).1);
+        let patience = response + Span::from_millis(50);
+        let repair = (patience * 2 + response + RETRIES) * is_lossy.into();
+        Self {
+            rehearsals,
+            warm,
+            end: time_of(targets - 1) + response + longest(reactions) + patience + repair,
+            patience,
+            placements,
+        }
+    }
+}
+
+fn longest(spans: impl Iterator<Item = Span>) -> Span {
+    spans.max().unwrap_or_default()
+}
+
+/// The slowest way to any agent and back plus the slowest on to the server and back, over the whole
+/// run; and whether those paths ever lose packets.
+fn worst_round_trip(game: &Game, network: &Network, players: &[Player]) -> (Span, bool) {
+    let world = game.servers[0].host;
+    let hops = |it: &Player| [(it.host, it.server), (it.server, world)];
+    let used = players.iter().flat_map(hops).flat_map(|(a, b)| [(a, b), (b, a)]);
+    let mut worst: HashMap<Direction, Span> = used.map(|way| (way, Span::ZERO)).collect();
+    let mut is_lossy = false;
+    for (direction, path) in network.all_states() {
+        if let Some(worst) = worst.get_mut(&direction) {
+            *worst = path.longest_delay().max(*worst);
+            is_lossy |= path.down || path.loss > 0.0 || path.rate.is_some();
+        }
+    }
+    let round_trip = |(a, b): Direction| worst[&(a, b)] + worst[&(b, a)];
+    let to_agent = players.iter().map(|it| round_trip(hops(it)[0]) + it.slow_probes);
+    let to_server = players.iter().map(|it| round_trip(hops(it)[1]));
+    let trip = longest(to_agent) + longest(to_server) + game.rules.margin * 4;
+    (trip, is_lossy)
+}

@@ -1,0 +1,131 @@
+//! The lab's own error: how late it acted and what it lost, measured apart from any outcome.
+
+use std::collections::BTreeMap;
+
+use fairlag_nodes::{Span, Time};
+use serde::{Deserialize, Serialize};
+
+use crate::report::{Field, Table};
+use crate::results::record::{self, STALL};
+
+/// Beyond this many, the last stall grows to cover the next, so memory stays bounded and no
+/// stall goes uncovered.
+const MOST_STALLS: usize = 100_000;
+
+/// How late one part of the lab was, each time that it had something to do.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Punctuality {
+    /// Counts by lateness in microseconds, rounded down to two digits.
+    counts: BTreeMap<u64, u64>,
+    worst: Span,
+    /// When each was due, and when it was done, on the monotonic clock.
+    stalls: Vec<(Time, Time)>,
+}
+
+impl Punctuality {
+    pub fn record(&mut self, due: Time, done: Time) {
+        let lateness = done - due;
+        let micros = lateness.duration().as_micros() as u64;
+        let step = 10u64.pow(micros.checked_ilog10().unwrap_or(0).saturating_sub(1));
+        *self.counts.entry(micros / step * step).or_default() += 1;
+        self.worst = self.worst.max(lateness);
+        if lateness > STALL {
+            let is_full = self.stalls.len() >= MOST_STALLS;
+            match self.stalls.last_mut() {
+                Some(last) if due <= last.1 || is_full => *last = (last.0.min(due), done),
+                _ => self.stalls.push((due, done)),
+            }
+        }
+    }
+
+    fn absorb(&mut self, other: &Self) {
+        for (&micros, count) in &other.counts {
+            *self.counts.entry(micros).or_default() += count;
+        }
+        self.worst = self.worst.max(other.worst);
+    }
+
+    pub fn summary(&self) -> Option<record::Lateness> {
+        let total: u64 = self.counts.values().sum();
+        let percentile = |percent: u64| {
+            let mut below = 0;
+            let (&micros, _) = self.counts.iter().find(|&(_, count)| {
+                below += count;
+                below * 100 >= total * percent
+            })?;
+            Some(Span::from_micros(micros.cast_signed()))
+        };
+        Some(record::Lateness {
+            p50: percentile(50)?,
+            p99: percentile(99)?,
+            max: self.worst,
+        })
+    }
+}
+
+/// One cell's.
+pub struct Disturbance {
+    /// By the node's name.
+    pub timers: Vec<(String, Punctuality)>,
+    pub links: Punctuality,
+    /// Packets lost by the lab itself.
+    pub lost: u64,
+}
+
+impl Disturbance {
+    pub fn summary(&self) -> record::Done {
+        let mut timers = Punctuality::default();
+        self.timers.iter().for_each(|(_, it)| timers.absorb(it));
+        record::Done {
+            timer_lateness: timers.summary(),
+            engine_lateness: self.links.summary(),
+            lab_lost: self.lost,
+            ..record::Done::default()
+        }
+    }
+
+    /// `stalls.csv`.
+    pub fn stalls(&self) -> Table {
+        let timers = self.timers.iter().map(|(name, it)| (&**name, it));
+        let mut stalls = Vec::new();
+        for (source, punctuality) in timers.chain([("links", &self.links)]) {
+            let spans = punctuality.stalls.iter();
+            stalls.extend(spans.map(|&(due, done)| (done, done - due, source)));
+        }
+        stalls.sort();
+        let mut table = Table::new(["time_ns", "late_ns", "source"]);
+        for (time, lateness, source) in stalls {
+            let whole = |nanos: i64| Field::Number(nanos.to_string());
+            table.push([whole(time.nanos()), whole(lateness.nanos()), source.into()]);
+        }
+        table
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn micros(micros: i64) -> Time {
+        Time::ZERO + Span::from_micros(micros)
+    }
+
+    #[test]
+    fn percentiles_keep_two_digits() {
+        let mut punctuality = Punctuality::default();
+        (1..=1000).for_each(|late| punctuality.record(Time::ZERO, micros(late + 7)));
+        let summary = punctuality.summary().unwrap();
+        let expected = [500, 990, 1007].map(Span::from_micros);
+        assert_eq!([summary.p50, summary.p99, summary.max], expected);
+    }
+
+    #[test]
+    fn only_lateness_beyond_a_millisecond_is_a_stall_and_overlapping_ones_merge() {
+        let mut punctuality = Punctuality::default();
+        for (due, done) in [(0, 900), (1000, 4000), (2000, 4100), (9000, 10_500)] {
+            punctuality.record(micros(due), micros(done));
+        }
+        let expected = [(1000, 4100), (9000, 10_500)].map(|(a, b)| (micros(a), micros(b)));
+        assert_eq!(punctuality.stalls, expected);
+    }
+}

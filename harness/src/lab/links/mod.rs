@@ -1,0 +1,61 @@
+//! The back ends that make the router treat packets as the link model says.
+
+mod userspace;
+
+use anyhow::Result;
+use fairlag_nodes::Time;
+
+use super::Wiring;
+use super::disturbance::Punctuality;
+use crate::topology::{Links, Network};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BackEnd {
+    Userspace,
+}
+
+/// A back end at work in one lab. Dropping it stops it.
+pub(super) trait Impairment {
+    /// The topology's changes count from this reading of the monotonic clock.
+    fn count_changes_from(&mut self, origin: Time);
+
+    fn stop(self: Box<Self>) -> Result<Books>;
+}
+
+/// A back end's own account of its work.
+#[derive(Default)]
+pub struct Books {
+    /// Empty where the back end cannot tell.
+    pub punctuality: Punctuality,
+    /// Frames that it had no time or room for, apart from the configured loss and queues.
+    pub overloaded: u64,
+}
+
+impl BackEnd {
+    pub(super) fn choose(links: Links) -> Result<Self> {
+        match links {
+            Links::Auto | Links::Userspace => Ok(Self::Userspace),
+            Links::Netem => anyhow::bail!("this build has no netem back end"),
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Userspace => "userspace",
+        }
+    }
+
+    /// Hosts address all frames to [`HOST_MAC`](super::wiring::HOST_MAC). A router with another
+    /// address discards them at once, which leaves them to the engine.
+    pub(super) fn router_mac(self) -> [u8; 6] {
+        match self {
+            Self::Userspace => [2, 0, 0, 0, 0, 2],
+        }
+    }
+
+    pub(super) fn start(self, network: &Network, seed: u64, wiring: &Wiring) -> Result<Box<dyn Impairment>> {
+        Ok(match self {
+            Self::Userspace => Box::new(userspace::start(network, seed, &wiring.router)?),
+        })
+    }
+}

@@ -1,0 +1,193 @@
+//! The engine's loop: take frames in, ask the model when they are due, and send them then.
+
+use std::os::fd::AsFd;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use anyhow::Result;
+use fairlag_nodes::agenda::Agenda;
+use fairlag_nodes::quic::monotonic;
+use fairlag_nodes::{Span, Time};
+use nix::errno::Errno;
+use nix::poll::{PollFd, PollFlags, ppoll};
+use nix::sys::time::TimeValLike;
+use nix::time::ClockId;
+
+use super::Orders;
+use super::ring::{Captured, Ring};
+use super::sender::{self, BATCH};
+use crate::lab::links::Books;
+use crate::lab::system::{self, Priority};
+use crate::lab::wiring;
+use crate::link::Model;
+use crate::topology::{Direction, Hosts, Network};
+
+/// The most that the engine holds, counting `FRAME_OVERHEAD` for each frame.
+const MOST_BYTES: usize = 256 << 20;
+const FRAME_OVERHEAD: usize = 96;
+/// Waking takes about this long, so the engine asks to be woken that much early.
+const LEAD: Span = Span::from_micros(60);
+/// The longest that the ring goes unread, which it has room for at any speed.
+const LONGEST_NAP: Span = Span::from_millis(2);
+/// Where the destination address stands in an Ethernet frame that holds IPv4.
+const DESTINATION: std::ops::Range<usize> = 30..34;
+
+struct Frame {
+    direction: Direction,
+    /// Whether it has been through the bottleneck's queue.
+    queued: bool,
+    bytes: Box<[u8]>,
+}
+
+pub struct Engine {
+    ring: Ring,
+    orders: Arc<Orders>,
+    line: DelayLine,
+    /// For this long after the ring was read, no frame in it can be due.
+    nap: Span,
+    outgoing: Vec<(Time, Frame)>,
+    books: Books,
+}
+
+/// The frames on their way.
+struct DelayLine {
+    hosts: Hosts,
+    model: Model,
+    frames: Agenda<Frame>,
+    bytes: usize,
+    overflowed: u64,
+}
+
+impl Engine {
+    /// Opens its socket in the current namespace.
+    pub(super) fn new(network: &Network, model: Model, orders: Arc<Orders>) -> Result<Self> {
+        let shortest = network.all_states().map(|(_, path)| path.shortest_delay());
+        Ok(Self {
+            ring: Ring::open()?,
+            orders,
+            line: DelayLine {
+                hosts: network.hosts.clone(),
+                model,
+                frames: Agenda::default(),
+                bytes: 0,
+                overflowed: 0,
+            },
+            nap: shortest.fold(LONGEST_NAP, Span::min),
+            outgoing: Vec::with_capacity(BATCH),
+            books: Books::default(),
+        })
+    }
+
+    pub fn run(mut self) -> Result<Books> {
+        system::run_in_real_time(Priority::Links);
+        while !self.orders.stop.load(Ordering::Relaxed) {
+            let read_at = monotonic();
+            let is_drained = self.take_in()?;
+            self.send_due();
+            if is_drained {
+                self.wait(read_at)?;
+            }
+        }
+        self.books.overloaded += self.line.overflowed + system::packet_drops(&self.ring)?;
+        Ok(self.books)
+    }
+
+    /// Reads a batch from the ring, and says whether that emptied it.
+    fn take_in(&mut self) -> Result<bool> {
+        let origin = Time::from_nanos(self.orders.origin.load(Ordering::Relaxed));
+        self.line.model.count_changes_from(origin);
+        let (now, wall_lead) = read_both_clocks()?;
+        let mut admit = |captured: Captured| {
+            // The wall clock may be set at any moment, but no frame arrived in the future.
+            let arrived = Time::from_nanos(captured.wall_time - wall_lead);
+            self.line.admit(arrived.min(now + LEAD), &captured);
+        };
+        Ok((0..2 * BATCH).any(|_| self.ring.take(&mut admit).is_none()))
+    }
+
+    fn send_due(&mut self) {
+        let now = monotonic();
+        let due = std::iter::from_fn(|| self.line.take(now));
+        self.outgoing.extend(due.take(BATCH));
+        let frames = self.outgoing.iter().map(|(_, frame)| frame);
+        let frames = frames.map(|frame| (wiring::port(frame.direction.1), &*frame.bytes));
+        self.books.overloaded += sender::send(&self.ring, frames);
+        let sent = monotonic();
+        for (due, _) in self.outgoing.drain(..) {
+            self.books.punctuality.record(due, sent);
+        }
+    }
+
+    fn wait(&self, read_at: Time) -> Result<()> {
+        let now = monotonic();
+        let alarm = self.line.frames.deadline().map(|due| due - LEAD);
+        if alarm.is_some_and(|alarm| alarm <= now) {
+            return Ok(());
+        }
+        // Arrivals carry their own time, so they need wake us only if they could be due first.
+        let covered = read_at + self.nap - LEAD;
+        let watches_ring = alarm.is_none() || covered <= now;
+        let alarm = alarm.map(|alarm| if watches_ring { alarm } else { alarm.min(covered) });
+        let mut watched = [self.orders.bell.as_fd(), self.ring.as_fd()]
+            .map(|descriptor| PollFd::new(descriptor, PollFlags::POLLIN));
+        let watched = &mut watched[..1 + usize::from(watches_ring)];
+        match ppoll(watched, alarm.map(|it| (it - now).duration().into()), None) {
+            Ok(_) | Err(Errno::EINTR) => Ok(()),
+            Err(error) => Err(error.into()),
+        }
+    }
+}
+
+/// The monotonic clock, and how many nanoseconds the wall clock is ahead of it.
+fn read_both_clocks() -> Result<(Time, i64)> {
+    let attempt = || -> Result<_> {
+        let before = monotonic();
+        let wall = ClockId::CLOCK_REALTIME.now()?.num_nanoseconds();
+        let after = monotonic();
+        Ok((after - before, after, wall - after.nanos()))
+    };
+    // An interrupt between the readings would shift a whole batch, and rarely strikes twice.
+    let (_, now, lead) = attempt()?.min(attempt()?);
+    Ok((now, lead))
+}
+
+impl DelayLine {
+    fn admit(&mut self, arrived: Time, captured: &Captured) -> Option<()> {
+        let from = self.hosts.at(wiring::index_of_port(captured.interface)?)?;
+        let destination = captured.bytes.get(DESTINATION)?.try_into().ok()?;
+        let to = self.hosts.at(wiring::index_of_address(destination)?)?;
+        let crossed = self.model.cross(arrived, (from, to))?;
+        if self.bytes >= MOST_BYTES {
+            self.overflowed += 1;
+            return None;
+        }
+        self.bytes += captured.bytes.len() + FRAME_OVERHEAD;
+        let frame = Frame {
+            direction: (from, to),
+            queued: false,
+            bytes: captured.bytes.into(),
+        };
+        self.frames.add(crossed, frame);
+        Some(())
+    }
+
+    /// The next frame that is due, and when it was.
+    fn take(&mut self, now: Time) -> Option<(Time, Frame)> {
+        loop {
+            let (due, mut frame) = self.frames.take(now)?;
+            let length = frame.bytes.len();
+            let leaves = match std::mem::replace(&mut frame.queued, true) {
+                true => Some(due),
+                false => self.model.queue(due, frame.direction, || length as u64),
+            };
+            if let Some(later) = leaves.filter(|&leaves| leaves > due) {
+                self.frames.add(later, frame);
+                continue;
+            }
+            self.bytes -= length + FRAME_OVERHEAD;
+            if leaves.is_some() {
+                return Some((due, frame));
+            }
+        }
+    }
+}

@@ -1,0 +1,61 @@
+//! Network namespaces, held by descriptor and without names. All `setns` is here.
+
+use std::fs::File;
+use std::os::fd::{AsRawFd, RawFd};
+
+use anyhow::{Context, Result};
+use nix::errno::Errno;
+use nix::sched::{CloneFlags, setns, unshare};
+
+/// Lives while this value, or a process or socket inside it, does.
+pub struct Namespace(File);
+
+impl Namespace {
+    pub fn new() -> Result<Self> {
+        let home = Self::current()?;
+        match unshare(CloneFlags::CLONE_NEWNET) {
+            Err(Errno::ENOSPC) => anyhow::bail!(
+                "the kernel allows no more network namespaces; raise user.max_net_namespaces"
+            ),
+            result => result.context("cannot make a network namespace")?,
+        }
+        let made = Self::current();
+        home.switch_to()?;
+        made
+    }
+
+    /// Runs `work` with this thread inside the namespace.
+    pub fn enter<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        let home = Self::current()?;
+        self.switch_to()?;
+        let result = work();
+        home.switch_to()?;
+        result
+    }
+
+    /// Sets a kernel setting of this namespace, named as under `/proc/sys/net`.
+    pub fn set(&self, setting: &str, value: &str) -> Result<()> {
+        let write = || Ok(std::fs::write(format!("/proc/sys/net/{setting}"), value)?);
+        (self.enter(write)).with_context(|| format!("cannot set net/{setting} in the lab"))
+    }
+
+    /// Reads a file of this namespace under `/proc/net`.
+    pub fn statistics(&self, file: &str) -> Result<String> {
+        self.enter(|| Ok(std::fs::read_to_string(format!("/proc/thread-self/net/{file}"))?))
+    }
+
+    fn current() -> Result<Self> {
+        let file = File::open("/proc/thread-self/ns/net");
+        Ok(Self(file.context("cannot open this thread's network namespace")?))
+    }
+
+    fn switch_to(&self) -> Result<()> {
+        setns(&self.0, CloneFlags::CLONE_NEWNET).context("cannot enter a network namespace")
+    }
+}
+
+impl AsRawFd for Namespace {
+    fn as_raw_fd(&self) -> RawFd {
+        self.0.as_raw_fd()
+    }
+}

@@ -1,0 +1,123 @@
+//! Plays a cell in the lab, with each node as a process of its own.
+
+mod child;
+mod processes;
+mod protocol;
+
+use std::collections::HashMap;
+use std::net::SocketAddr;
+
+use anyhow::Result;
+use fairlag_nodes::node::NodeId;
+use fairlag_nodes::quic::{Identity, PULSE, Peer, monotonic};
+use fairlag_nodes::{Span, Time};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+pub use child::serve_node;
+pub use processes::Logs;
+
+use super::disturbance::Disturbance;
+use super::{Lab, Options, address};
+use crate::experiment::{Recording, Stage};
+use processes::Processes;
+use protocol::{Briefing, Order, Report};
+
+/// Above the ports that Linux hands out unasked, and those that people's programs choose.
+const FIRST_PORT: u16 = 61_000;
+/// From the order to start until time zero: this, and `NOTICE_PER_NODE` for each node.
+const NOTICE: Span = Span::from_millis(50);
+const NOTICE_PER_NODE: Span = Span::from_millis(1);
+/// For the handshakes, on top of ten times the longest delay.
+const CONNECTING: Span = Span::from_secs(60);
+
+/// Builds the network, and runs the nodes in it. `progress` is told the share of the time gone.
+pub fn play<S: Serialize, E: DeserializeOwned + Send + 'static>(
+    stage: &Stage<S>,
+    options: &Options,
+    logs: &Logs,
+    progress: impl Fn(f64),
+) -> Result<Recording<E>> {
+    let mut lab = Lab::build(stage.network, stage.seed, options)?;
+    let mut processes = start::<S, E>(stage, &lab, logs)?;
+    let delays = stage.network.paths.values().map(|path| path.longest_delay());
+    let limit = monotonic() + CONNECTING + delays.max().unwrap_or_default() * 10;
+    processes.gather("listen", limit, |_, it| matches!(it, Report::Listening))?;
+    processes.order_all(&Order::Connect)?;
+    processes.gather("connect", limit, |_, it| matches!(it, Report::Connected))?;
+
+    let epoch = monotonic() + NOTICE + NOTICE_PER_NODE * stage.nodes.len() as i64;
+    let length = stage.end - Time::ZERO;
+    lab.count_changes_from(epoch + (stage.warm - Time::ZERO));
+    processes.order_all(&Order::Start { epoch })?;
+    let mut events = Vec::new();
+    let mut timers = Vec::new();
+    processes.gather("finish", epoch + length + CONNECTING, |id, report| {
+        progress((monotonic() - epoch).millis() / length.millis());
+        match report {
+            Report::Alive(logged) => events.extend(logged.into_iter().map(|(at, it)| (at, id, it))),
+            Report::Finished(punctuality) => {
+                timers.push((stage.nodes[id.index()].name.clone(), punctuality));
+                return true;
+            }
+            Report::Listening | Report::Connected => {}
+        }
+        false
+    })?;
+
+    let overflowed = lab.wiring.overflowed_datagrams()?;
+    let books = lab.finish()?;
+    events.sort_by_key(|&(at, id, _)| (at, id));
+    Ok(Recording {
+        epoch,
+        events,
+        disturbance: Some(Disturbance {
+            timers,
+            links: books.punctuality,
+            lost: books.overloaded + overflowed,
+        }),
+    })
+}
+
+fn start<S: Serialize, E: DeserializeOwned + Send + 'static>(
+    stage: &Stage<S>,
+    lab: &Lab,
+    logs: &Logs,
+) -> Result<Processes<E>> {
+    let mut next_port = HashMap::new();
+    let addresses = stage.nodes.iter().map(|node| {
+        let port = next_port.entry(node.host).or_insert(FIRST_PORT);
+        *port += 1;
+        SocketAddr::from((address(node.host), *port))
+    });
+    let addresses: Vec<_> = addresses.collect();
+    let peer = |id: NodeId, dial| Peer {
+        id,
+        name: stage.nodes[id.index()].name.clone(),
+        address: addresses[id.index()],
+        dial,
+    };
+    let mut peers = vec![Vec::new(); stage.nodes.len()];
+    for (node, id) in stage.nodes.iter().zip((0..).map(NodeId)) {
+        for &dialled in &node.dials {
+            peers[id.index()].push(peer(dialled, true));
+            peers[dialled.index()].push(peer(id, false));
+        }
+    }
+
+    let identity = Identity::generate()?;
+    let mut processes = Processes::new();
+    for (index, (node, peers)) in stage.nodes.iter().zip(peers).enumerate() {
+        let briefing = Briefing {
+            setup: &node.setup,
+            address: addresses[index],
+            identity: identity.clone(),
+            peers,
+            end: stage.end,
+            clock_offset: node.clock_offset,
+            pulse_phase: PULSE * index as i64 / stage.nodes.len() as i64,
+        };
+        processes.start(&node.name, lab.host(node.host), logs, &briefing)?;
+    }
+    Ok(processes)
+}

@@ -1,0 +1,58 @@
+//! What the harness and a node's process say to each other, over its stdin and stdout.
+
+use std::io::{Read, Write};
+use std::net::SocketAddr;
+
+use anyhow::Result;
+use fairlag_nodes::quic::{Identity, Peer};
+use fairlag_nodes::{Span, Time};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::lab::disturbance::Punctuality;
+
+/// The first thing that a node reads.
+#[derive(Serialize, Deserialize)]
+pub struct Briefing<S> {
+    pub setup: S,
+    pub address: SocketAddr,
+    pub identity: Identity,
+    pub peers: Vec<Peer>,
+    pub end: Time,
+    pub clock_offset: Span,
+    pub pulse_phase: Span,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Order {
+    /// Every node is listening.
+    Connect,
+    Start { epoch: Time },
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Report<E> {
+    Listening,
+    Connected,
+    /// With the events since the last. Nodes write no files, whose stalls would disturb them.
+    Alive(Vec<(Time, E)>),
+    Finished(Punctuality),
+}
+
+pub fn encode(message: &impl Serialize) -> Result<Vec<u8>> {
+    let body = postcard::to_stdvec(message)?;
+    Ok([&u32::try_from(body.len())?.to_le_bytes()[..], &body].concat())
+}
+
+pub fn write(mut pipe: impl Write, message: &impl Serialize) -> Result<()> {
+    pipe.write_all(&encode(message)?)?;
+    Ok(pipe.flush()?)
+}
+
+pub fn read<T: DeserializeOwned>(mut pipe: impl Read) -> Result<T> {
+    let mut length = [0; 4];
+    pipe.read_exact(&mut length)?;
+    let mut body = vec![0; u32::from_le_bytes(length) as usize];
+    pipe.read_exact(&mut body)?;
+    Ok(postcard::from_bytes(&body)?)
+}

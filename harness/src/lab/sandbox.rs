@@ -1,0 +1,117 @@
+//! Puts the harness where nothing that it starts can outlive it or reach the machine's network.
+//!
+//! The process forks. The child carries on as init of a new PID namespace, so when it ends the
+//! kernel kills all that it started, and it ends when its parent does. The parent only waits.
+
+use std::os::fd::AsFd;
+
+use anyhow::{Context, Result};
+use nix::mount::{MsFlags, mount};
+use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
+use nix::sched::{CloneFlags, unshare};
+use nix::sys::resource::{Resource, getrlimit, setrlimit};
+use nix::sys::signal::{SigSet, SigmaskHow, Signal, kill};
+use nix::sys::signalfd::SignalFd;
+use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
+use nix::unistd::{self, ForkResult, Gid, Pid, Uid};
+
+use super::system;
+
+const NOT_ALLOWED: &str = "cannot make network namespaces. Run this with sudo, or use --engine \
+    sim. Without root it takes user namespaces, which kernel.apparmor_restrict_unprivileged_userns \
+    = 1 denies (as on Ubuntu 24.04), as does user.max_user_namespaces = 0; a container needs \
+    --privileged. The kernel said";
+
+/// What Ctrl-C does.
+#[derive(Clone, Copy)]
+pub enum Interrupt {
+    /// Ends everything, and prints this.
+    Ends(&'static str),
+}
+
+/// Returns in the sandbox. The calling process exits when that ends, with the same status.
+pub fn enter(interrupt: Interrupt) -> Result<()> {
+    unshare_all().context(NOT_ALLOWED)?;
+    let signals = [Signal::SIGINT, Signal::SIGTERM, Signal::SIGCHLD];
+    let signals: SigSet = signals.into_iter().collect();
+    let unblocked = signals.thread_swap_mask(SigmaskHow::SIG_BLOCK)?;
+    let (parent_lives, held_by_parent) = std::io::pipe()?;
+    if let ForkResult::Parent { child } = system::fork()? {
+        std::process::exit(supervise(child, &signals, interrupt)?);
+    }
+    drop(held_by_parent);
+    unblocked.thread_set_mask()?;
+    // Changing ids would clear the signal, so that comes first.
+    write_as_invoking_user()?;
+    nix::sys::prctl::set_pdeathsig(Signal::SIGKILL)?;
+    let mut closed = [PollFd::new(parent_lives.as_fd(), PollFlags::POLLIN)];
+    anyhow::ensure!(poll(&mut closed, PollTimeout::ZERO)? == 0, "interrupted");
+
+    // Each host is held by a descriptor, and each node by two.
+    let (_, most) = getrlimit(Resource::RLIMIT_NOFILE)?;
+    setrlimit(Resource::RLIMIT_NOFILE, most.min(1 << 16), most)?;
+    unshare(CloneFlags::CLONE_NEWNS).context(NOT_ALLOWED)?;
+    let none = None::<&str>;
+    mount(none, "/", none, MsFlags::MS_REC | MsFlags::MS_SLAVE, none).context(NOT_ALLOWED)?;
+    // Containers that mask parts of /proc refuse a new one. The old one then serves, though it
+    // numbers processes as they are seen from outside.
+    let flags = MsFlags::MS_NOSUID | MsFlags::MS_NODEV | MsFlags::MS_NOEXEC;
+    let _ = mount(Some("proc"), "/proc", Some("proc"), flags, none);
+    Ok(())
+}
+
+fn unshare_all() -> Result<()> {
+    let namespaces = CloneFlags::CLONE_NEWNET | CloneFlags::CLONE_NEWPID;
+    if unshare(namespaces).is_ok() {
+        return Ok(());
+    }
+    let (user, group) = (unistd::geteuid(), unistd::getegid());
+    unshare(CloneFlags::CLONE_NEWUSER)?;
+    std::fs::write("/proc/self/setgroups", "deny")?;
+    std::fs::write("/proc/self/uid_map", format!("{user} {user} 1"))?;
+    std::fs::write("/proc/self/gid_map", format!("{group} {group} 1"))?;
+    Ok(unshare(namespaces)?)
+}
+
+/// Waits for the sandbox to end, and gives the status to exit with.
+fn supervise(child: Pid, signals: &SigSet, interrupt: Interrupt) -> Result<i32> {
+    let signals = SignalFd::new(signals)?;
+    loop {
+        let Some(received) = signals.read_signal()? else {
+            continue;
+        };
+        let signal = Signal::try_from(received.ssi_signo.cast_signed())?;
+        if signal != Signal::SIGCHLD {
+            kill(child, Signal::SIGKILL)?;
+            waitpid(child, None)?;
+            let Interrupt::Ends(hint) = interrupt;
+            eprintln!("\n{hint}");
+            return Ok(128 + signal as i32);
+        }
+        match waitpid(child, Some(WaitPidFlag::WNOHANG))? {
+            WaitStatus::Exited(_, status) => return Ok(status),
+            WaitStatus::Signaled(_, signal, _) => anyhow::bail!("the lab was ended by {signal}"),
+            _ => {}
+        }
+    }
+}
+
+/// Who typed `sudo`, if that is how we came to be root.
+pub fn invoking_user() -> Option<(Uid, Gid)> {
+    let id = |name| std::env::var(name).ok()?.parse().ok();
+    let ids = (Uid::from_raw(id("SUDO_UID")?), Gid::from_raw(id("SUDO_GID")?));
+    unistd::geteuid().is_root().then_some(ids)
+}
+
+/// Under sudo, makes every file that this thread and later ones create belong to the invoking user
+/// from its first moment, so that not even `kill -9` leaves one to root.
+pub fn write_as_invoking_user() -> Result<()> {
+    let Some((user, group)) = invoking_user() else {
+        return Ok(());
+    };
+    let change = || {
+        unistd::setfsgid(group);
+        unistd::setfsuid(user);
+    };
+    system::keeping_capabilities(change).context("cannot write files as the user who ran sudo")
+}

@@ -1,0 +1,167 @@
+//! The namespaces and cables: each host has one veth to the router, where all impairment happens.
+
+use std::net::Ipv4Addr;
+use std::os::fd::AsRawFd;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use futures_util::TryStreamExt;
+use rtnetlink::packet_route::link::{InfoData, InfoVeth, LinkAttribute, State};
+use rtnetlink::{Handle, LinkUnspec, LinkVeth, RouteMessageBuilder};
+
+use super::{BackEnd, Namespace, netlink, system};
+use crate::topology::{HostId, Hosts};
+
+/// Host addresses count up from the one after this, 250 to each value of the third byte.
+const SUBNET: [u8; 2] = [10, 77];
+const PER_BLOCK: usize = 250;
+/// Hosts route through it. Nothing answers there.
+pub const GATEWAY: Ipv4Addr = Ipv4Addr::new(SUBNET[0], SUBNET[1], 255, 254);
+/// Every host has this hardware address, so a relayed frame needs no rewriting.
+pub const HOST_MAC: [u8; 6] = [2, 0, 0, 0, 0, 1];
+const HOST_INTERFACE: &str = "eth0";
+const HOST_INDEX: u32 = 1000;
+const LOOPBACK_INDEX: u32 = 1;
+/// Above the indices of the tunnel devices that some kernels put in every namespace.
+const FIRST_PORT: u32 = 2000;
+
+pub fn address(host: HostId) -> Ipv4Addr {
+    let (block, place) = (host.index() / PER_BLOCK, host.index() % PER_BLOCK);
+    Ipv4Addr::new(SUBNET[0], SUBNET[1], block as u8, place as u8 + 1)
+}
+
+/// The position in `hosts` of the host that would have this address.
+pub fn index_of_address([a, b, block, place]: [u8; 4]) -> Option<usize> {
+    let place = usize::from(place).checked_sub(1)?;
+    ([a, b] == SUBNET && place < PER_BLOCK).then(|| usize::from(block) * PER_BLOCK + place)
+}
+
+/// The index of the router's interface towards a host.
+pub fn port(host: HostId) -> u32 {
+    FIRST_PORT + host.index() as u32
+}
+
+/// The position in `hosts` of the host behind one of the router's interfaces.
+pub fn index_of_port(port: u32) -> Option<usize> {
+    Some(port.checked_sub(FIRST_PORT)? as usize)
+}
+
+pub struct Wiring {
+    pub router: Namespace,
+    hosts: Vec<Namespace>,
+}
+
+impl Wiring {
+    /// Connects the hosts to a router that does not yet pass anything on.
+    pub fn new(hosts: &Hosts, back_end: BackEnd) -> Result<Self> {
+        let wiring = Self {
+            router: quiet_namespace()?,
+            hosts: hosts.ids().map(|_| quiet_namespace()).collect::<Result<_>>()?,
+        };
+        netlink::talk(&wiring.router, async |router| {
+            for host in hosts.ids() {
+                lay_cable(&router, host, wiring.host(host), back_end).await?;
+            }
+            Ok(())
+        })
+        .context("cannot make the lab's veth pairs")?;
+        for host in hosts.ids() {
+            let name = &hosts[host].alias;
+            configure(host, wiring.host(host)).with_context(|| format!("cannot set up {name}"))?;
+        }
+        netlink::talk(&wiring.router, async |router| {
+            for host in hosts.ids() {
+                until_up(&router, port(host)).await?;
+            }
+            Ok(())
+        })?;
+        Ok(wiring)
+    }
+
+    pub fn host(&self, host: HostId) -> &Namespace {
+        &self.hosts[host.index()]
+    }
+
+    /// Datagrams that reached a host whose socket had no room for them.
+    pub fn overflowed_datagrams(&self) -> Result<u64> {
+        let overflowed = |host: &Namespace| {
+            let table = host.statistics("snmp")?;
+            let mut rows = table.lines().filter(|line| line.starts_with("Udp:"));
+            let (names, counts) = rows.next().zip(rows.next()).context("no UDP counters")?;
+            let mut counters = names.split(' ').zip(counts.split(' '));
+            let count = counters.find(|&(name, _)| name == "RcvbufErrors");
+            Ok(count.context("no count of UDP overflows")?.1.parse::<u64>()?)
+        };
+        self.hosts.iter().map(overflowed).sum()
+    }
+}
+
+/// A namespace whose interfaces will send nothing unasked, whatever the machine's own settings.
+fn quiet_namespace() -> Result<Namespace> {
+    let namespace = Namespace::new()?;
+    if std::path::Path::new("/proc/sys/net/ipv6").exists() {
+        // The default covers interfaces still to come, and so leaves loopback its ::1.
+        namespace.set("ipv6/conf/default/disable_ipv6", "1")?;
+    }
+    namespace.set("ipv4/ip_forward", "0")?;
+    namespace.set("ipv4/conf/all/rp_filter", "0")?;
+    namespace.set("ipv4/conf/default/rp_filter", "0")?;
+    Ok(namespace)
+}
+
+async fn lay_cable(router: &Handle, host: HostId, inside: &Namespace, back_end: BackEnd) -> Result<()> {
+    let one_queue = [LinkAttribute::NumTxQueues(1), LinkAttribute::NumRxQueues(1)];
+    let mut far_end = LinkUnspec::new_with_name(HOST_INTERFACE)
+        .index(HOST_INDEX)
+        .address(HOST_MAC.into())
+        .setns_by_fd(inside.as_raw_fd())
+        .build();
+    far_end.attributes.extend(one_queue.clone());
+    let mut cable = LinkVeth::new(&format!("port{}", host.index()), HOST_INTERFACE)
+        .set_info_data(InfoData::Veth(InfoVeth::Peer(far_end)))
+        .index(port(host))
+        .address(back_end.router_mac().into())
+        .up()
+        .build();
+    cable.attributes.extend(one_queue);
+    Ok(router.link().add(cable).execute().await?)
+}
+
+fn configure(host: HostId, inside: &Namespace) -> Result<()> {
+    inside.enter(|| Ok(system::disable_offloads(HOST_INTERFACE)?))?;
+    // Lets ping work without privilege. A user namespace can name only the one group that it maps.
+    let group = nix::unistd::getegid();
+    let allow_ping = |groups: &str| inside.set("ipv4/ping_group_range", groups);
+    allow_ping("0 2147483647").or_else(|_| allow_ping(&format!("{group} {group}")))?;
+    netlink::talk(inside, async |kernel| {
+        for index in [LOOPBACK_INDEX, HOST_INDEX] {
+            let up = LinkUnspec::new_with_index(index).up().build();
+            kernel.link().set(up).execute().await?;
+        }
+        let own = address(host).into();
+        kernel.address().add(HOST_INDEX, own, 32).execute().await?;
+        // One permanent neighbour: no ARP delays the first packet, and no table limit is neared.
+        let neighbour = kernel.neighbours().add(HOST_INDEX, GATEWAY.into());
+        neighbour.link_layer_address(&HOST_MAC).execute().await?;
+        let route = RouteMessageBuilder::<Ipv4Addr>::new()
+            .destination_prefix(Ipv4Addr::new(SUBNET[0], SUBNET[1], 0, 0), 16)
+            .output_interface(HOST_INDEX)
+            .gateway(GATEWAY)
+            .onlink();
+        kernel.route().add(route.build()).execute().await?;
+        until_up(&kernel, HOST_INDEX).await
+    })
+}
+
+/// The kernel notices a carrier in its own time, and until then drops what is sent.
+async fn until_up(kernel: &Handle, index: u32) -> Result<()> {
+    for _ in 0..5_000 {
+        let link = kernel.link().get().match_index(index).execute().try_next().await?;
+        let is_up = LinkAttribute::OperState(State::Up);
+        if link.is_some_and(|link| link.attributes.contains(&is_up)) {
+            return Ok(());
+        }
+        tokio::time::sleep(Duration::from_millis(1)).await;
+    }
+    anyhow::bail!("an interface of the lab did not come up")
+}

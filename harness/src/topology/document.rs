@@ -1,0 +1,250 @@
+//! A TOML file as a tree that remembers where each value stood, so that errors can point at it.
+
+use std::ops::Range;
+
+use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
+
+use crate::bad_input::BadInput;
+
+#[derive(Clone, Debug)]
+pub struct Item {
+    /// Its key; an element of a list has the list's.
+    pub key: String,
+    pub value: Value,
+    /// Empty for a default or a flag, as is the next.
+    pub span: Range<usize>,
+    pub key_span: Range<usize>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Value {
+    Plain(toml::Value),
+    List(Vec<Item>),
+    Table(Vec<Item>),
+}
+
+/// What is wrong with a file, where, and what to do.
+#[derive(Debug)]
+pub struct Fault {
+    pub message: String,
+    pub span: Range<usize>,
+    pub remedy: String,
+}
+
+pub type Checked<T> = Result<T, Fault>;
+
+impl Fault {
+    pub fn render(&self, origin: &str, source: &str) -> BadInput {
+        let mut snippet = Snippet::source(source).path(origin);
+        // Annotating a whole table would print all of it.
+        let text = source.get(self.span.clone()).unwrap_or_default();
+        let first_line = text.lines().next().unwrap_or_default();
+        let span = self.span.start..self.span.start + first_line.len();
+        snippet = snippet.annotation(AnnotationKind::Primary.span(span));
+        let remedy = Level::HELP.no_name().message(&self.remedy);
+        let title = Level::ERROR.primary_title(&self.message);
+        let report = Renderer::plain().render(&[title.element(snippet).element(remedy)]);
+        BadInput(report.trim_start_matches("error: ").to_owned())
+    }
+}
+
+pub fn parse(source: &str) -> Checked<Item> {
+    let table = DeTable::parse(source).map_err(|error| Fault {
+        message: format!("this is not valid TOML: {}", error.message()),
+        span: error.span().unwrap_or_default(),
+        remedy: r#"put text and quantities in straight quotes, as in delay = "25ms""#.into(),
+    })?;
+    let root = Spanned::new(0..0, DeValue::Table(table.into_inner()));
+    convert("the file", 0..0, root)
+}
+
+fn convert(key: &str, key_span: Range<usize>, value: Spanned<DeValue>) -> Checked<Item> {
+    let span = value.span();
+    let out_of_range = || Fault {
+        message: format!("{key} is out of range"),
+        span: span.clone(),
+        remedy: "write a smaller number".into(),
+    };
+    let value = match value.into_inner() {
+        DeValue::String(text) => Value::Plain(text.as_ref().into()),
+        DeValue::Boolean(flag) => Value::Plain(flag.into()),
+        DeValue::Datetime(date) => Value::Plain(date.into()),
+        DeValue::Integer(digits) => {
+            let number = i64::from_str_radix(digits.as_str(), digits.radix());
+            Value::Plain(number.map_err(|_| out_of_range())?.into())
+        }
+        DeValue::Float(digits) => {
+            let number = digits.as_str().parse::<f64>();
+            Value::Plain(number.map_err(|_| out_of_range())?.into())
+        }
+        DeValue::Array(elements) => {
+            let items = elements.into_iter().map(|it| convert(key, it.span(), it));
+            Value::List(items.collect::<Checked<_>>()?)
+        }
+        DeValue::Table(entries) => {
+            let entries = entries.into_iter();
+            let items = entries.map(|(key, value)| convert(key.get_ref(), key.span(), value));
+            Value::Table(items.collect::<Checked<_>>()?)
+        }
+    };
+    Ok(Item {
+        key: key.to_owned(),
+        value,
+        span,
+        key_span,
+    })
+}
+
+impl Item {
+    /// A value that does not come from the file.
+    pub fn new(key: &str, value: impl Into<toml::Value>) -> Self {
+        let value = match value.into() {
+            toml::Value::Array(list) => {
+                Value::List(list.into_iter().map(|it| Self::new(key, it)).collect())
+            }
+            toml::Value::Table(table) => {
+                Value::Table(table.into_iter().map(|(k, v)| Self::new(&k, v)).collect())
+            }
+            plain => Value::Plain(plain),
+        };
+        Self {
+            key: key.to_owned(),
+            value,
+            span: 0..0,
+            key_span: 0..0,
+        }
+    }
+
+    pub fn to_toml(&self) -> toml::Value {
+        match &self.value {
+            Value::Plain(plain) => plain.clone(),
+            Value::List(items) => toml::Value::Array(items.iter().map(Self::to_toml).collect()),
+            Value::Table(items) => {
+                let entries = items.iter().map(|item| (item.key.clone(), item.to_toml()));
+                toml::Value::Table(entries.collect())
+            }
+        }
+    }
+
+    /// Blames this item.
+    pub fn fault<T>(&self, message: impl Into<String>, remedy: impl Into<String>) -> Checked<T> {
+        Err(Fault {
+            message: message.into(),
+            span: self.span.clone(),
+            remedy: remedy.into(),
+        })
+    }
+
+    pub fn get(&self, key: &str) -> Option<&Self> {
+        match &self.value {
+            Value::Table(items) => items.iter().find(|item| item.key == key),
+            _ => None,
+        }
+    }
+
+    pub fn need(&self, key: &str, example: &str) -> Checked<&Self> {
+        let missing = || self.fault(format!("`{key}` is missing"), format!("add {key} = {example}"));
+        self.get(key).map_or_else(missing, Ok)
+    }
+
+    /// Reads a key that may be absent.
+    pub fn optional<T>(&self, key: &str, read: impl FnOnce(&Self) -> Checked<T>) -> Checked<Option<T>> {
+        self.get(key).map(read).transpose()
+    }
+
+    /// A key's value. If it is absent, `default` is written in, so that a run can save it.
+    pub fn or(&mut self, key: &str, default: impl Into<toml::Value>) -> Checked<&mut Self> {
+        let span = self.span.clone();
+        let items = self.entries()?;
+        let at = items.iter().position(|item| item.key == key);
+        let at = at.unwrap_or_else(|| {
+            items.push(Self {
+                span,
+                ..Self::new(key, default)
+            });
+            items.len() - 1
+        });
+        Ok(&mut items[at])
+    }
+
+    /// The table under `key`, which may hold only the `known` keys.
+    pub fn section(&mut self, key: &str, known: &[&str]) -> Checked<&mut Self> {
+        let section = self.or(key, toml::Table::new())?;
+        section.allow(known)?;
+        Ok(section)
+    }
+
+    /// The tables listed under `key`, if it is there.
+    pub fn tables(&mut self, key: &str) -> Checked<&mut [Self]> {
+        let Some(list) = self.entries()?.iter_mut().find(|item| item.key == key) else {
+            return Ok(&mut []);
+        };
+        list.list()?;
+        match &mut list.value {
+            Value::List(items) => Ok(items),
+            _ => Ok(&mut []),
+        }
+    }
+
+    pub fn entries(&mut self) -> Checked<&mut Vec<Self>> {
+        match &mut self.value {
+            Value::Table(items) => Ok(items),
+            _ => Err(not_a_table(&self.key, &self.span)),
+        }
+    }
+
+    /// Checks that this is a table with only the `known` keys.
+    pub fn allow(&self, known: &[&str]) -> Checked<()> {
+        let Value::Table(items) = &self.value else {
+            return Err(not_a_table(&self.key, &self.span));
+        };
+        let Some(stray) = items.iter().find(|item| !known.contains(&&*item.key)) else {
+            return Ok(());
+        };
+        let remedy = if self.key != "the file" && super::LISTS.contains(&&*stray.key) {
+            format!("move `{}` above the first [section]", stray.key)
+        } else {
+            suggest(&stray.key, known.iter().copied())
+        };
+        Err(Fault {
+            message: format!("unknown key `{}` in {}", stray.key, self.key),
+            span: stray.key_span.clone(),
+            remedy,
+        })
+    }
+
+    pub fn list(&self) -> Checked<&[Self]> {
+        let key = &self.key;
+        let remedy = match &self.value {
+            Value::List(items) => return Ok(items),
+            Value::Table(_) => format!("write [[{key}]] above each entry, or {key} = [{{ … }}]"),
+            Value::Plain(plain) => format!("write {key} = [{plain}]"),
+        };
+        self.fault(format!("{key} must be a list"), remedy)
+    }
+}
+
+fn not_a_table(key: &str, span: &Range<usize>) -> Fault {
+    Fault {
+        message: format!("expected a table in {key}"),
+        span: span.clone(),
+        remedy: "write it as { key = value, … }".into(),
+    }
+}
+
+/// Names the choice that `typed` most resembles, or else the first few.
+pub fn suggest<'a>(typed: &str, choices: impl Iterator<Item = &'a str> + Clone) -> String {
+    let typed = typed.to_lowercase();
+    let likeness = |choice: &str| strsim::jaro(&typed, &choice.to_lowercase());
+    let best = (choices.clone()).max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
+    if let Some(best) = best.filter(|best| likeness(best) > 0.8) {
+        return format!("did you mean `{best}`?");
+    }
+    let mut shown: Vec<_> = choices.take(21).collect();
+    if let Some(last) = shown.get_mut(20) {
+        *last = "…";
+    }
+    format!("use one of: {}", shown.join(", "))
+}

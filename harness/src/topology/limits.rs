@@ -1,0 +1,22 @@
+//! The most that a topology may ask for. docs/topology.md lists the same.
+
+use fairlag_nodes::Span;
+
+pub const FILE_BYTES: u64 = 32 << 20;
+/// Characters in a name.
+pub const NAME: usize = 100;
+pub const HOSTS: usize = 500;
+pub const PLAYERS: usize = 10_000;
+/// Each is a process.
+pub const LAB_PLAYERS: usize = 500;
+pub const CONTESTS: u64 = 100_000;
+/// Players × contests in one cell. Each gives four rows of the event log.
+pub const CLAIMS: u64 = 2_500_000;
+pub const CELLS: usize = 10_000;
+/// Directions of paths altered by all `changes` together.
+pub const ALTERED_PATHS: usize = 2_000_000;
+pub const DELAY: Span = Span::from_secs(10);
+/// Reactions, budgets, clock offsets and the policies' other times.
+pub const GAME_TIME: Span = Span::from_secs(30);
+/// The length of a cell, and the time of a change.
+pub const DURATION: Span = Span::from_secs(6 * 3600);

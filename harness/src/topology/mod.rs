@@ -1,0 +1,201 @@
+//! A topology file, read and validated.
+
+pub mod built_in;
+mod changes;
+mod document;
+mod game;
+mod hosts;
+pub mod limits;
+mod network;
+mod paths;
+mod players;
+pub mod quantity;
+#[cfg(test)]
+mod tests;
+mod values;
+mod vary;
+
+use std::path::Path;
+
+use clap::ValueEnum;
+
+pub use changes::Change;
+pub use game::{CAPS, Game, named_policies};
+pub use hosts::{HostId, Hosts};
+pub use network::Network;
+pub use paths::Direction;
+pub use players::Player;
+
+use crate::bad_input::{BadInput, refuse};
+use crate::results::record::{Engine, Setting};
+use document::{Checked, Item};
+
+/// The keys that stand above the first `[section]`.
+const LISTS: [&str; 6] = ["hosts", "paths", "servers", "players", "changes", "commands"];
+const SECTIONS: [&str; 5] = ["default_path", "workload", "sweep", "policy", "run"];
+
+/// What impairs the lab's packets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Links {
+    /// netem where the kernel has it, else userspace
+    Auto,
+    /// The kernel's netem
+    Netem,
+    /// fairlag's own engine
+    Userspace,
+}
+
+/// A value from the command line, for a key of one of the file's sections.
+pub struct Flag {
+    pub section: &'static str,
+    pub key: &'static str,
+    pub value: toml::Value,
+}
+
+pub struct Topology {
+    /// The file's name without its ending.
+    pub name: String,
+    /// The file as written, before `sweep.vary` alters anything.
+    pub base: Variant,
+    pub engine: Engine,
+    pub links: Links,
+    origin: String,
+    source: String,
+    /// With every default and flag written in.
+    file: Item,
+    axes: Vec<vary::Axis>,
+}
+
+/// The topology under one combination of the values in `sweep.vary`.
+pub struct Variant {
+    pub network: Network,
+    /// Absent if there are no players.
+    pub game: Option<Game>,
+    pub seed: u64,
+    pub settings: Vec<Setting>,
+}
+
+impl Topology {
+    /// Loads a file, or else the built-in topology of that name.
+    pub fn load(file_or_name: &Path, flags: Vec<Flag>) -> Result<Self, BadInput> {
+        let origin = file_or_name.display().to_string();
+        let name = file_or_name.file_stem().unwrap_or_default();
+        let built_in = built_in::ALL.iter().find(|(name, _)| *name == origin);
+        let source = match built_in {
+            Some((_, source)) if !file_or_name.is_file() => (*source).to_owned(),
+            None if !file_or_name.exists() => {
+                let names = built_in::ALL.iter().map(|(name, _)| *name);
+                let remedy = document::suggest(&origin, names);
+                refuse!("{origin} is neither a file nor a built-in topology; {remedy}");
+            }
+            _ => crate::text::read(file_or_name, limits::FILE_BYTES)?,
+        };
+        Self::parse(&name.to_string_lossy(), &origin, &source, flags)
+    }
+
+    /// Validates `source` in full. Errors call it `origin`.
+    pub fn parse(name: &str, origin: &str, source: &str, flags: Vec<Flag>) -> Result<Self, BadInput> {
+        let read = || {
+            let mut file = document::parse(source)?;
+            file.allow(&[&LISTS[..], &SECTIONS].concat())?;
+            for Flag { section, key, value } in flags {
+                let entries = file.or(section, toml::Table::new())?.entries()?;
+                entries.retain(|entry| entry.key != key);
+                entries.push(Item::new(key, value));
+            }
+            let run = file.section("run", &["seed", "engine", "links"])?;
+            let engine = word(run.or("engine", "lab")?)?;
+            let links = word(run.or("links", "auto")?)?;
+            Ok(Self {
+                name: name.to_owned(),
+                base: Variant::read(&mut file, engine)?,
+                engine,
+                links,
+                origin: origin.to_owned(),
+                source: source.to_owned(),
+                axes: vary::read(&file)?,
+                file,
+            })
+        };
+        let checked = read().and_then(Self::check_sweep);
+        checked.map_err(|fault| fault.render(origin, source))
+    }
+
+    /// The file with every default and flag filled in. Running it repeats the run.
+    pub fn resolved(&self) -> String {
+        toml::to_string(&self.file.to_toml()).expect("what was parsed as TOML can be written as TOML")
+    }
+
+    /// How many combinations `sweep.vary` makes: one if it is absent.
+    pub fn variants(&self) -> usize {
+        vary::count(&self.axes)
+    }
+
+    pub fn variant(&self, index: usize) -> Result<Variant, BadInput> {
+        let variant = self.read_variant(index);
+        variant.map_err(|fault| fault.render(&self.origin, &self.source))
+    }
+
+    fn read_variant(&self, index: usize) -> Checked<Variant> {
+        let mut file = self.file.clone();
+        let settings = vary::apply(&self.axes, index, &mut file)?;
+        let variant = Variant::read(&mut file, self.engine).map_err(|mut fault| {
+            for Setting { key, text, .. } in &settings {
+                fault.message += &format!(", with {key} = {text}");
+            }
+            fault
+        })?;
+        Ok(Variant {
+            settings,
+            ..variant
+        })
+    }
+
+    fn check_sweep(self) -> Checked<Self> {
+        let per_variant = self.base.game.as_ref().map_or(1, |it| it.sweep.cells());
+        let cells = self.variants().saturating_mul(per_variant);
+        if cells > limits::CELLS {
+            let (sweep, limit) = (self.file.need("sweep", "")?, limits::CELLS);
+            let remedy = format!("list fewer values: the limit is {limit} cells");
+            return sweep.fault(format!("the sweep has {cells} cells"), remedy);
+        }
+        if !self.axes.is_empty() {
+            (0..self.variants()).try_for_each(|index| self.read_variant(index).map(drop))?;
+        }
+        Ok(self)
+    }
+}
+
+impl Variant {
+    fn read(file: &mut Item, engine: Engine) -> Checked<Self> {
+        let network = Network::read(file)?;
+        let game = Game::read(file, &network)?;
+        let players = game.as_ref().map_or(0, |game| game.players.len());
+        if engine == Engine::Lab && players > limits::LAB_PLAYERS {
+            let limit = limits::LAB_PLAYERS;
+            return file.need("players", "")?.fault(
+                format!("{players} players are too many for the lab, whose limit is {limit}"),
+                "use --engine sim",
+            );
+        }
+        let seed = file.or("run", toml::Table::new())?.or("seed", 1)?;
+        Ok(Self {
+            network,
+            game,
+            seed: seed.whole(0..=i64::MAX.cast_unsigned())?,
+            settings: Vec::new(),
+        })
+    }
+}
+
+/// The name that the file and the command line both give to `choice`.
+pub fn word_for(choice: &impl ValueEnum) -> String {
+    let value = choice.to_possible_value().expect("no choice is hidden");
+    value.get_name().to_owned()
+}
+
+fn word<T: ValueEnum + Copy>(item: &Item) -> Checked<T> {
+    let words: Vec<String> = T::value_variants().iter().map(word_for).collect();
+    let choices = words.iter().map(|word| &**word).zip(T::value_variants().iter().copied());
+    item.choice(&choices.collect::<Vec<_>>())
+}

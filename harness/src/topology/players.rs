@@ -1,0 +1,164 @@
+//! `servers` and `players`.
+
+use std::collections::HashSet;
+
+use fairlag_nodes::Span;
+
+use super::document::{Checked, Item, suggest};
+use super::{HostId, Network, limits};
+
+#[derive(Clone, Debug)]
+pub struct Server {
+    pub host: HostId,
+    pub clock_offset: Span,
+}
+
+#[derive(Clone, Debug)]
+pub struct Player {
+    pub name: String,
+    pub host: HostId,
+    /// The host of a server that this player's host can reach, and be reached from.
+    pub server: HostId,
+    pub team: Option<String>,
+    /// If it differs from the workload's.
+    pub reaction: Option<(Span, Span)>,
+    pub clock_offset: Span,
+    /// Whether the file gives them `cheat`, even with amounts of zero.
+    pub cheats: bool,
+    pub backdate: Span,
+    pub slow_probes: Span,
+    /// Counted from the end of warm-up, as is the next.
+    pub join: Option<Span>,
+    pub leave: Option<Span>,
+}
+
+const PLAYER_KEYS: [&str; 10] = [
+    "name",
+    "host",
+    "server",
+    "count",
+    "team",
+    "reaction",
+    "clock_offset",
+    "cheat",
+    "join",
+    "leave",
+];
+
+pub(super) fn read_servers(file: &mut Item, network: &Network) -> Checked<Vec<Server>> {
+    let mut servers: Vec<Server> = Vec::new();
+    for entry in file.tables("servers")? {
+        entry.allow(&["host", "clock_offset"])?;
+        let named = entry.need("host", r#""eu""#)?;
+        let host = network.hosts.named_by(named)?;
+        if servers.iter().any(|server| server.host == host) {
+            return named.fault("this host already has a server", "remove one of the two");
+        }
+        let clock_offset = clock_offset(entry)?;
+        servers.push(Server { host, clock_offset });
+    }
+    Ok(servers)
+}
+
+pub(super) fn read_players(
+    file: &mut Item,
+    network: &Network,
+    servers: &[Server],
+) -> Checked<Vec<Player>> {
+    let mut players = Vec::new();
+    let mut names = HashSet::new();
+    for entry in file.tables("players")? {
+        entry.allow(&PLAYER_KEYS)?;
+        let player = read_player(entry, network, servers)?;
+        let count = entry.optional("count", |it| it.whole(1..=limits::PLAYERS as u64))?;
+        let numbered = |count| (1..=count).map(|n| format!("{}-{n}", player.name)).collect();
+        for name in count.map_or_else(|| vec![player.name.clone()], numbered) {
+            if !names.insert(name.clone()) {
+                return entry.fault(format!("two players are named `{name}`"), "rename one");
+            }
+            players.push(Player {
+                name,
+                ..player.clone()
+            });
+        }
+        if players.len() > limits::PLAYERS {
+            let remedy = format!("the limit is {}", limits::PLAYERS);
+            return entry.fault("there are too many players", remedy);
+        }
+    }
+    Ok(players)
+}
+
+fn read_player(entry: &mut Item, network: &Network, servers: &[Server]) -> Checked<Player> {
+    let host = network.hosts.named_by(entry.need("host", r#""eu""#)?)?;
+    let server = server_of(entry, host, network, servers)?;
+    let [mut backdate, mut slow_probes] = [Span::ZERO; 2];
+    if let Some(cheat) = entry.get("cheat") {
+        cheat.allow(&["backdate", "slow_probes"])?;
+        let amount = |key| cheat.optional(key, |it| it.time(limits::GAME_TIME));
+        backdate = amount("backdate")?.unwrap_or_default();
+        slow_probes = amount("slow_probes")?.unwrap_or_default();
+    }
+    let join = entry.optional("join", |it| it.time(limits::DURATION))?;
+    let after_joining = |it: &Item| it.time_within(join.unwrap_or_default(), limits::DURATION);
+    Ok(Player {
+        name: entry.need("name", r#""ana""#)?.name()?,
+        host,
+        server,
+        team: entry.optional("team", Item::name)?,
+        reaction: entry.optional("reaction", reaction)?,
+        cheats: entry.get("cheat").is_some(),
+        backdate,
+        slow_probes,
+        join,
+        leave: entry.optional("leave", after_joining)?,
+        clock_offset: clock_offset(entry)?,
+    })
+}
+
+/// The server that `entry` names, or else the nearest.
+fn server_of(entry: &mut Item, host: HostId, network: &Network, servers: &[Server]) -> Checked<HostId> {
+    let name = |host: HostId| &*network.hosts[host].name;
+    let Some(world) = servers.first().map(|server| server.host) else {
+        let remedy = r#"add servers = [{ host = "…" }]"#;
+        return entry.fault("players need a server", remedy);
+    };
+    if entry.get("server").is_none() {
+        let reachable = servers.iter().filter_map(|server| {
+            let [there, back] = network.both_ways(host, server.host)?;
+            Some((there.delay + back.delay, server.host))
+        });
+        let nearest = reachable.min_by_key(|&(round_trip, _)| round_trip);
+        entry.or("server", name(nearest.map_or(world, |(_, host)| host)))?;
+    }
+    let named = entry.need("server", "")?;
+    let server = network.hosts.named_by(named)?;
+    if servers.iter().all(|it| it.host != server) {
+        let remedy = suggest(name(server), servers.iter().map(|it| name(it.host)));
+        return named.fault(format!("`{}` is not in `servers`", name(server)), remedy);
+    }
+    for (a, b) in [(host, server), (server, world)] {
+        if network.both_ways(a, b).is_none() {
+            let (a, b) = (name(a), name(b));
+            return entry.fault(
+                format!("this player needs an open path each way between `{a}` and `{b}`"),
+                format!(r#"add {{ between = [{a:?}, {b:?}], delay = "10ms" }} to `paths`"#),
+            );
+        }
+    }
+    Ok(server)
+}
+
+fn clock_offset(entry: &mut Item) -> Checked<Span> {
+    let offset = entry.or("clock_offset", "0ms")?;
+    offset.time_within(-limits::GAME_TIME, limits::GAME_TIME)
+}
+
+pub(super) fn reaction(item: &Item) -> Checked<(Span, Span)> {
+    let [least, most] = item.pair(r#"["150ms", "154ms"]"#)?;
+    let (least, most) = (least.time(limits::GAME_TIME)?, most.time(limits::GAME_TIME)?);
+    if least > most {
+        return item.fault("reaction ends before it starts", "put the shorter time first");
+    }
+    Ok((least, most))
+}

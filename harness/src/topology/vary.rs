@@ -1,0 +1,160 @@
+//! `sweep.vary`: runs the sweep again for each value of any key of the file.
+
+use super::document::{Checked, Fault, Item, Value};
+use super::quantity;
+use crate::results::record::Setting;
+
+/// One key and its values.
+#[derive(Clone, Debug)]
+pub(super) struct Axis {
+    /// With its sections, as in `players.ana.clock_offset`.
+    key: String,
+    list: Item,
+    values: Vec<Item>,
+}
+
+pub(super) fn read(file: &Item) -> Checked<Vec<Axis>> {
+    let mut axes = Vec::new();
+    if let Some(vary) = file.get("sweep").and_then(|sweep| sweep.get("vary")) {
+        let Value::Table(entries) = &vary.value else {
+            let remedy = r#"write vary = { "policy.margin" = ["1ms", "2ms"] }"#;
+            return vary.fault("vary must be a table of keys and their values", remedy);
+        };
+        gather("", entries, &mut axes)?;
+    }
+    Ok(axes)
+}
+
+/// A dotted key without quotes arrives as tables within tables.
+fn gather(prefix: &str, entries: &[Item], axes: &mut Vec<Axis>) -> Checked<()> {
+    for entry in entries {
+        let key = format!("{prefix}{}", entry.key);
+        if let Value::Table(inner) = &entry.value {
+            gather(&format!("{key}."), inner, axes)?;
+            continue;
+        }
+        entry.distinct(|value| Ok(setting(&key, value)).map(|it| it.number.ok_or(it.text)))?;
+        let (list, values) = (entry.clone(), entry.list()?.to_vec());
+        axes.push(Axis { key, list, values });
+    }
+    Ok(())
+}
+
+/// How many combinations of values there are.
+pub(super) fn count(axes: &[Axis]) -> usize {
+    let lengths = axes.iter().map(|axis| axis.values.len());
+    lengths.fold(1, usize::saturating_mul)
+}
+
+/// Writes the combination with this `index` into `file`. The last key varies fastest.
+pub(super) fn apply(axes: &[Axis], index: usize, file: &mut Item) -> Checked<Vec<Setting>> {
+    let mut settings = Vec::new();
+    for (at, axis) in axes.iter().enumerate() {
+        let value = &axis.values[index / count(&axes[at + 1..]) % axis.values.len()];
+        axis.set(value, file)?;
+        settings.push(setting(&axis.key, value));
+    }
+    Ok(settings)
+}
+
+impl Axis {
+    fn set(&self, value: &Item, file: &mut Item) -> Checked<()> {
+        let (section, rest) = self.key.split_once('.').unwrap_or_default();
+        match section {
+            "workload" | "policy" | "default_path" if file.get(section).is_some() => {
+                self.write(file.or(section, toml::Table::new())?, rest, value)
+            }
+            "run" if rest == "seed" => self.write(file.or(section, toml::Table::new())?, rest, value),
+            "paths" | "players" | "servers" => self.set_in_list(file.tables(section)?, rest, value),
+            _ => self.refuse(
+                "names nothing that can vary",
+                "write policy.KEY, workload.KEY, default_path.KEY, run.seed, players.NAME.KEY, \
+                 servers.HOST.KEY or paths.HOST-HOST.KEY",
+            ),
+        }
+    }
+
+    fn set_in_list(&self, entries: &mut [Item], rest: &str, value: &Item) -> Checked<()> {
+        let (chosen, key) = rest.rsplit_once('.').unwrap_or_default();
+        let cheater = chosen.strip_suffix(".cheat");
+        let chosen = cheater.unwrap_or(chosen);
+        let picks = |pattern: &str, entry: &Item| names(entry).iter().any(|it| matches(pattern, it));
+        let patterns: Vec<&str> = match entries.iter().any(|entry| picks(chosen, entry)) {
+            true => vec![chosen],
+            false => chosen.split(',').map(str::trim).collect(),
+        };
+        for pattern in patterns {
+            let mut picked = entries.iter_mut().filter(|it| picks(pattern, it)).peekable();
+            if picked.peek().is_none() {
+                return self.refuse(
+                    &format!("picks no entry with `{pattern}`"),
+                    "name a player, a server's host or a path's ends as a-b; * stands for any text",
+                );
+            }
+            for mut entry in picked {
+                if cheater.is_some() {
+                    entry = entry.or("cheat", toml::Table::new())?;
+                }
+                self.write(entry, key, value)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn write(&self, table: &mut Item, key: &str, value: &Item) -> Checked<()> {
+        let is_delay = |key: &str| ["delay", "rtt"].contains(&key);
+        let entries = table.entries()?;
+        entries.retain(|entry| entry.key != key && !(is_delay(key) && is_delay(&entry.key)));
+        entries.push(Item {
+            key: key.to_owned(),
+            key_span: self.list.key_span.clone(),
+            ..value.clone()
+        });
+        Ok(())
+    }
+
+    fn refuse<T>(&self, problem: &str, remedy: &str) -> Checked<T> {
+        Err(Fault {
+            message: format!("`{}` {problem}", self.key),
+            span: self.list.key_span.clone(),
+            remedy: remedy.to_owned(),
+        })
+    }
+}
+
+/// What a key may call an entry of `players`, `servers` or `paths`.
+fn names(entry: &Item) -> Vec<String> {
+    let text = |key| entry.get(key).and_then(|item| item.name().ok());
+    let between = entry.get("between").and_then(|item| item.pair("").ok());
+    match (between.map(|ends| ends.map(Item::name)), text("from").zip(text("to"))) {
+        (Some([Ok(a), Ok(b)]), _) => vec![format!("{a}-{b}"), format!("{b}-{a}")],
+        (_, Some((from, to))) => vec![format!("{from}-{to}")],
+        _ => text("name").or(text("host")).into_iter().collect(),
+    }
+}
+
+fn matches(pattern: &str, name: &str) -> bool {
+    match pattern.split_once('*') {
+        Some((start, end)) => name.strip_prefix(start).is_some_and(|it| it.ends_with(end)),
+        None => name == pattern,
+    }
+}
+
+fn setting(key: &str, value: &Item) -> Setting {
+    let text = match value.text() {
+        Ok(text) => text.trim().to_owned(),
+        Err(_) => value.to_toml().to_string().replace('"', ""),
+    };
+    let time = || Some((quantity::time(&text).ok()?.millis(), "ms"));
+    let share = || Some(((quantity::share(&text).ok()? * 1e11).round() / 1e9, "%"));
+    let rate = || Some((quantity::rate(&text).ok()?.megabits(), "Mbit/s"));
+    let plain = value.number().map(|number| (number, ""));
+    let (number, unit) = plain.or_else(time).or_else(share).or_else(rate).unzip();
+    Setting {
+        key: key.to_owned(),
+        text,
+        number,
+        unit: unit.unwrap_or_default().to_owned(),
+        between_servers: false,
+    }
+}

@@ -1,0 +1,72 @@
+//! Internal. What every node is, whether QUIC or virtual time drives it.
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::Time;
+
+/// A node's index among those of its cell.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct NodeId(pub u32);
+
+impl NodeId {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// A state machine without I/O. `now` is always the node's own clock, which may be wrong.
+pub trait Node {
+    type Message: Serialize + DeserializeOwned + Clone + Send + 'static;
+    type Event;
+
+    fn receive(&mut self, now: Time, from: NodeId, message: Self::Message, out: &mut Output<Self>);
+
+    /// Does all that is due. Afterwards the deadline lies after `now`.
+    fn wake(&mut self, now: Time, out: &mut Output<Self>);
+
+    /// When to call [`Self::wake`]. It may lie in the past.
+    fn deadline(&self) -> Option<Time>;
+
+    /// Logs what is left to say when the run ends.
+    fn finish(&self, out: &mut Output<Self>);
+}
+
+pub type Output<N> = Outbox<<N as Node>::Message, <N as Node>::Event>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Delivery {
+    /// May be lost or overtaken.
+    Datagram,
+    /// Arrives, and after earlier reliable messages to the same node.
+    Reliable,
+}
+
+/// What one step of a node gives its driver.
+pub struct Outbox<M, E> {
+    pub messages: Vec<(NodeId, Delivery, M)>,
+    pub events: Vec<E>,
+}
+
+impl<M, E> Default for Outbox<M, E> {
+    fn default() -> Self {
+        Self {
+            messages: Vec::new(),
+            events: Vec::new(),
+        }
+    }
+}
+
+impl<M, E> Outbox<M, E> {
+    pub fn send(&mut self, to: NodeId, message: M) {
+        self.messages.push((to, Delivery::Datagram, message));
+    }
+
+    pub fn send_reliably(&mut self, to: NodeId, message: M) {
+        self.messages.push((to, Delivery::Reliable, message));
+    }
+
+    pub fn log(&mut self, event: E) {
+        self.events.push(event);
+    }
+}

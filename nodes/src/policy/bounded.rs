@@ -1,0 +1,25 @@
+//! Order by reported reaction time, but believe no more than the agent could have seen.
+
+use super::queue::Queue;
+use super::reaction::{Reaction, key};
+use super::{Arrival, Behaviour, Rules, Stamp, View};
+
+pub(super) struct Bounded;
+
+impl Behaviour for Bounded {
+    fn waits_for_gaps(&self) -> bool {
+        Reaction.waits_for_gaps()
+    }
+
+    fn stamp(&self, view: &View, arrival: &Arrival) -> Stamp {
+        key(arrival, |reported, update| {
+            let observed = arrival.raw - update.released - view.route.agent_round_trip();
+            let tolerance = view.route.agent_reach() + view.rules.margin;
+            reported.min(observed + tolerance).max(observed - tolerance)
+        })
+    }
+
+    fn queue(&self, rules: Rules) -> Box<dyn Queue> {
+        Reaction.queue(rules)
+    }
+}

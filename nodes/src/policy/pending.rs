@@ -1,0 +1,145 @@
+//! Finds the longest τ and W among the players who are pending for a stamp.
+//!
+//! Every heartbeat changes who is pending and asks again, so a scan of all players would make a
+//! server's work grow with their square. This tree keeps both to a few steps per level.
+
+use crate::{Span, Time};
+
+/// One player, or the extremes of the players under a branch.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Leaf {
+    /// All of the player's messages stamped before this have arrived.
+    pub heard: Time,
+    /// τ.
+    pub timeout: Span,
+    /// W.
+    pub gap_wait: Span,
+}
+
+const NOBODY: Leaf = Leaf {
+    heard: Time::MAX,
+    timeout: Span::ZERO,
+    gap_wait: Span::ZERO,
+};
+
+#[derive(Clone, Copy)]
+pub(super) struct Slot(usize);
+
+pub(super) struct Pending {
+    /// The root is at 1, the children of `i` at `2i` and `2i + 1`, the players in the second half.
+    tree: Vec<Leaf>,
+    free: Vec<Slot>,
+}
+
+impl Pending {
+    pub fn new() -> Self {
+        Self {
+            tree: vec![NOBODY; 2],
+            free: vec![Slot(0)],
+        }
+    }
+
+    /// Makes room for a player of whom nothing has been heard.
+    pub fn add(&mut self) -> Slot {
+        let slot = self.free.pop().unwrap_or_else(|| self.grow());
+        self.hear(slot, Time::MIN);
+        slot
+    }
+
+    pub fn remove(&mut self, slot: Slot) {
+        self.change(slot, |_| NOBODY);
+        self.free.push(slot);
+    }
+
+    pub fn hear(&mut self, slot: Slot, heard: Time) {
+        self.change(slot, |leaf| Leaf { heard, ..leaf });
+    }
+
+    pub fn change(&mut self, slot: Slot, change: impl FnOnce(Leaf) -> Leaf) {
+        let mut at = self.tree.len() / 2 + slot.0;
+        self.tree[at] = change(self.tree[at]);
+        while at > 1 && self.summarise(at / 2) {
+            at /= 2;
+        }
+    }
+
+    /// max τ + max W over those not yet heard up to `stamp`, if there are any.
+    pub fn longest_wait(&self, stamp: Time) -> Option<Span> {
+        let (timeout, gap_wait) = self.search(1, stamp, None)?;
+        Some(timeout + gap_wait)
+    }
+
+    fn search(&self, at: usize, stamp: Time, best: Option<(Span, Span)>) -> Option<(Span, Span)> {
+        let branch = self.tree[at];
+        let (timeout, gap_wait) = best.unwrap_or_default();
+        let at_most = Some((timeout.max(branch.timeout), gap_wait.max(branch.gap_wait)));
+        if branch.heard >= stamp || at_most == best {
+            best
+        } else if at >= self.tree.len() / 2 {
+            at_most
+        } else {
+            // The slower side first, which most often rules out the other.
+            let right_first = self.tree[2 * at + 1].timeout > self.tree[2 * at].timeout;
+            let first = 2 * at + usize::from(right_first);
+            self.search(first ^ 1, stamp, self.search(first, stamp, best))
+        }
+    }
+
+    /// Brings a branch up to date with its children, and says whether that changed it.
+    fn summarise(&mut self, at: usize) -> bool {
+        let (left, right) = (self.tree[2 * at], self.tree[2 * at + 1]);
+        let summary = Leaf {
+            heard: left.heard.min(right.heard),
+            timeout: left.timeout.max(right.timeout),
+            gap_wait: left.gap_wait.max(right.gap_wait),
+        };
+        std::mem::replace(&mut self.tree[at], summary) != summary
+    }
+
+    fn grow(&mut self) -> Slot {
+        let slots = self.tree.len() / 2;
+        let old = std::mem::replace(&mut self.tree, vec![NOBODY; 4 * slots]);
+        self.tree[2 * slots..3 * slots].copy_from_slice(&old[slots..]);
+        for at in (1..2 * slots).rev() {
+            self.summarise(at);
+        }
+        self.free.extend((slots + 1..2 * slots).rev().map(Slot));
+        Slot(slots)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::{Rng, SeedableRng};
+
+    use super::*;
+
+    #[test]
+    fn tree_agrees_with_a_scan_of_all_players() {
+        let mut random = rand_pcg::Pcg64::seed_from_u64(1);
+        let mut pending = Pending::new();
+        let mut players: Vec<(Slot, Leaf)> = Vec::new();
+        for _ in 0..2_000 {
+            let leaf = Leaf {
+                heard: Time::from_nanos(random.random_range(0..200)),
+                timeout: Span::from_nanos(random.random_range(0..50)),
+                gap_wait: Span::from_nanos(random.random_range(0..50)),
+            };
+            if !players.is_empty() && random.random_bool(0.9) {
+                let (slot, _) = players.swap_remove(random.random_range(0..players.len()));
+                pending.remove(slot);
+            }
+            let slot = pending.add();
+            pending.change(slot, |_| leaf);
+            players.push((slot, leaf));
+
+            let stamp = Time::from_nanos(random.random_range(0..20));
+            let leaves = players.iter().map(|(_, leaf)| leaf);
+            let late = leaves.filter(|leaf| leaf.heard < stamp);
+            let timeout = late.clone().map(|leaf| leaf.timeout).max();
+            let gap_wait = late.map(|leaf| leaf.gap_wait).max();
+            let expected = timeout.zip(gap_wait).map(|(a, b)| a + b);
+            assert_eq!(pending.longest_wait(stamp), expected);
+        }
+    }
+}

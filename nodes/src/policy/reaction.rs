@@ -1,0 +1,202 @@
+//! No hold on updates: the answers to each run in order of the reaction time that clients report.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
+
+use super::agent::MEMORY;
+use super::queue::{Queue, Ticket};
+use super::{
+    Arrival, Behaviour, PlayerId, Released, Route, Rules, Slowest, Stamp, UpdateId, View,
+};
+use crate::agenda::Agenda;
+use crate::{Span, Time};
+
+pub(super) struct Reaction;
+
+/// DT + σ for an answer, where `believe` makes σ of the client's report.
+pub(super) fn key(arrival: &Arrival, believe: impl FnOnce(Span, Released) -> Span) -> Stamp {
+    match (arrival.reaction, arrival.answered) {
+        (None, _) => Stamp::OnArrival,
+        (Some(_), None) => Stamp::Refused,
+        (Some(reported), Some(update)) => Stamp::At(update.published + believe(reported, update)),
+    }
+}
+
+impl Behaviour for Reaction {
+    fn waits_for_gaps(&self) -> bool {
+        true
+    }
+
+    fn stamp(&self, _view: &View, arrival: &Arrival) -> Stamp {
+        key(arrival, |reported, _| reported)
+    }
+
+    fn queue(&self, rules: Rules) -> Box<dyn Queue> {
+        Box::new(PerUpdate {
+            margin: rules.margin,
+            routes: HashMap::new(),
+            lanes: HashMap::new(),
+            contests: BTreeMap::new(),
+            to_forget: VecDeque::new(),
+            checks: Agenda::default(),
+        })
+    }
+}
+
+/// An action runs when it leads both its player's lane and its contest.
+struct PerUpdate {
+    margin: Span,
+    routes: HashMap<PlayerId, Route>,
+    lanes: HashMap<PlayerId, Lane>,
+    contests: BTreeMap<UpdateId, Contest>,
+    to_forget: VecDeque<(Time, UpdateId)>,
+    /// When to look again at the front of a player's lane.
+    checks: Agenda<PlayerId>,
+}
+
+/// One player's waiting actions.
+#[derive(Default)]
+struct Lane {
+    next_sid: u64,
+    /// By SID, each with its arrival.
+    waiting: BTreeMap<u64, (Time, Ticket)>,
+    /// The time-out for which a check is already on the agenda.
+    alarm: Option<Time>,
+}
+
+#[derive(Default)]
+struct Contest {
+    claims: BTreeSet<Ticket>,
+    /// Who was sent the update, with how long after its key their claim may arrive; slowest last.
+    /// The last has neither claimed nor left.
+    expected: Vec<(Span, PlayerId)>,
+    excused: HashSet<PlayerId>,
+}
+
+impl Contest {
+    /// Stops waiting for a player, and says whose claim may be due sooner for it.
+    fn excuse(&mut self, player: PlayerId) -> Option<PlayerId> {
+        self.excused.insert(player);
+        while (self.expected.last()).is_some_and(|(_, last)| self.excused.contains(last)) {
+            self.expected.pop();
+        }
+        self.leader()
+    }
+
+    fn leader(&self) -> Option<PlayerId> {
+        self.claims.first().map(|claim| claim.player)
+    }
+}
+
+impl PerUpdate {
+    /// When the front of a player's lane may run; `None` while it waits for another action.
+    fn due(&self, player: PlayerId) -> Option<Time> {
+        let lane = self.lanes.get(&player)?;
+        let (&sid, &(arrived, ticket)) = lane.waiting.first_key_value()?;
+        let mut due = Time::MIN;
+        if sid > lane.next_sid {
+            let route = self.routes.get(&player).copied().unwrap_or_default();
+            due = arrived + route.to_server.reach * 2 + self.margin;
+        }
+        if let Some(contest) = ticket.answers.and_then(|update| self.contests.get(&update)) {
+            contest.claims.first().filter(|&&head| head == ticket)?;
+            if let Some(&(patience, _)) = contest.expected.last() {
+                due = due.max(ticket.stamp + patience);
+            }
+        }
+        Some(due)
+    }
+
+    fn check_soon(&mut self, players: impl IntoIterator<Item = PlayerId>) {
+        for player in players {
+            self.checks.add(Time::MIN, player);
+        }
+    }
+
+    fn take_front(&mut self, now: Time, player: PlayerId) -> Option<Ticket> {
+        let lane = self.lanes.get_mut(&player)?;
+        let (sid, (_, mut ticket)) = lane.waiting.pop_first()?;
+        lane.next_sid = lane.next_sid.max(sid + 1);
+        self.check_soon([player]);
+        let Some(update) = ticket.answers else {
+            ticket.stamp = now;
+            return Some(ticket);
+        };
+        let contest = self.contests.entry(update).or_default();
+        contest.claims.remove(&ticket);
+        let leader = contest.leader();
+        if leader.is_none() && contest.expected.is_empty() {
+            self.contests.remove(&update);
+        }
+        self.check_soon(leader);
+        Some(ticket)
+    }
+}
+
+impl Queue for PerUpdate {
+    fn admit(&mut self, player: PlayerId, route: &Route) {
+        self.routes.insert(player, *route);
+    }
+
+    fn remove(&mut self, player: PlayerId) {
+        self.routes.remove(&player);
+        let contests = self.contests.values_mut();
+        let leaders: Vec<_> = contests.filter_map(|it| it.excuse(player)).collect();
+        self.check_soon(leaders);
+    }
+
+    fn offer(&mut self, now: Time, update: UpdateId, to: &mut dyn Iterator<Item = PlayerId>) {
+        while let Some((_, old)) = self.to_forget.pop_front_if(|(due, _)| *due <= now) {
+            if self.contests.get(&old).is_some_and(|it| it.claims.is_empty()) {
+                self.contests.remove(&old);
+            }
+        }
+        self.to_forget.push_back((now + MEMORY, update));
+        let expected = &mut self.contests.entry(update).or_default().expected;
+        expected.extend(to.filter_map(|player| {
+            let route = self.routes.get(&player)?;
+            // 2τ + 2 MT + 2 × reach + margin, where each τ holds a margin too.
+            let timeouts = route.to_server.longest() + route.from_server.longest();
+            let last_hop = route.agent_round_trip() + route.agent_reach();
+            Some((timeouts + last_hop + self.margin * 3, player))
+        }));
+        expected.sort_unstable();
+    }
+
+    fn is_per_update(&self) -> bool {
+        true
+    }
+
+    fn push(&mut self, now: Time, ticket: Ticket) {
+        let lane = self.lanes.entry(ticket.player).or_default();
+        if lane.waiting.contains_key(&ticket.sid) {
+            return;
+        }
+        lane.waiting.insert(ticket.sid, (now, ticket));
+        let leader = ticket.answers.and_then(|update| {
+            let contest = self.contests.entry(update).or_default();
+            contest.claims.insert(ticket);
+            contest.excuse(ticket.player)
+        });
+        self.check_soon(leader.into_iter().chain([ticket.player]));
+    }
+
+    fn deadline(&self, _slowest: &Slowest) -> Option<Time> {
+        self.checks.deadline()
+    }
+
+    fn pop(&mut self, now: Time, _slowest: &Slowest) -> Option<Ticket> {
+        loop {
+            let (_, player) = self.checks.take(now)?;
+            let Some(due) = self.due(player) else {
+                continue;
+            };
+            if due <= now {
+                return self.take_front(now, player);
+            }
+            let lane = self.lanes.get_mut(&player)?;
+            if lane.alarm.replace(due) != Some(due) {
+                self.checks.add(due, player);
+            }
+        }
+    }
+}

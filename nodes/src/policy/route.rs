@@ -1,0 +1,112 @@
+//! The delays between a player and the game server.
+
+use serde::{Deserialize, Serialize};
+
+use crate::Span;
+
+/// One direction of one path.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Leg {
+    /// The mean one-way delay.
+    pub delay: Span,
+    /// How far a packet's delay may stray from the mean.
+    pub reach: Span,
+}
+
+impl Leg {
+    /// A leg whose delays lie within `delay` ± `reach`.
+    pub fn new(delay: Span, reach: Span) -> Self {
+        Self { delay, reach }
+    }
+
+    pub(crate) fn longest(self) -> Span {
+        self.delay + self.reach
+    }
+}
+
+/// The way from a player through their agent to the game server, and back.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Route {
+    /// Player to agent: the paper's MT.
+    pub to_agent: Leg,
+    /// Agent to server: the paper's SMT.
+    pub to_server: Leg,
+    /// Server to agent.
+    pub from_server: Leg,
+    /// Agent to player.
+    pub from_agent: Leg,
+}
+
+impl Route {
+    /// The same leg each way, to an agent that runs beside the server.
+    pub fn direct(leg: Leg) -> Self {
+        Self {
+            to_agent: leg,
+            from_agent: leg,
+            ..Self::default()
+        }
+    }
+
+    /// This route with `leg` each way between agent and server.
+    pub fn via(self, leg: Leg) -> Self {
+        Self {
+            to_server: leg,
+            from_server: leg,
+            ..self
+        }
+    }
+
+    /// The mean round trip between player and server.
+    pub fn round_trip(&self) -> Span {
+        self.agent_round_trip() + self.to_server.delay + self.from_server.delay
+    }
+
+    /// 2 MT.
+    pub(crate) fn agent_round_trip(&self) -> Span {
+        self.to_agent.delay + self.from_agent.delay
+    }
+
+    /// How far a round trip to the agent may stray from its mean.
+    pub(crate) fn agent_reach(&self) -> Span {
+        self.to_agent.reach + self.from_agent.reach
+    }
+
+    /// W, how long the agent waits for a missing action.
+    pub(crate) fn gap_wait(&self, margin: Span) -> Span {
+        self.to_agent.reach * 2 + margin
+    }
+}
+
+/// The maxima that the policies take over a server's players. None includes the margin.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct Slowest {
+    /// max τ, from server to agent.
+    pub from_server: Span,
+    /// max MT, from agent to player.
+    pub from_agent: Span,
+    /// 2 × max MT.
+    pub agent_round_trip: Span,
+    pub round_trip: Span,
+    /// max(MT + SMT), from player to server.
+    pub mean_inward: Span,
+    /// The same with both reaches.
+    pub longest_inward: Span,
+}
+
+impl Slowest {
+    pub fn among<'a>(routes: impl IntoIterator<Item = &'a Route>) -> Self {
+        routes.into_iter().fold(Self::default(), |max, route| {
+            let (first, second) = (route.to_agent, route.to_server);
+            Self {
+                from_server: max.from_server.max(route.from_server.longest()),
+                from_agent: max.from_agent.max(route.from_agent.delay),
+                agent_round_trip: max.agent_round_trip.max(route.agent_round_trip()),
+                round_trip: max.round_trip.max(route.round_trip()),
+                mean_inward: max.mean_inward.max(first.delay + second.delay),
+                longest_inward: max.longest_inward.max(first.longest() + second.longest()),
+            }
+        })
+    }
+}
