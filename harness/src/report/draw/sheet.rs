@@ -107,7 +107,7 @@ impl Sheet {
     pub fn png(&self) -> Result<Vec<u8>> {
         let mut pixels = raster::blank(self.size)?;
         self.paint(Raster::new(&mut pixels, self.size))?;
-        Ok(pixels.encode_png()?)
+        raster::encode(&pixels)
     }
 
     fn paint(&self, backend: impl DrawingBackend<ErrorType: 'static>) -> Result<()> {
