@@ -35,7 +35,9 @@ enum Command {
 
 /// Runs the subcommand that the arguments name.
 pub fn dispatch() -> Result<ExitCode> {
-    match Arguments::parse().command {
+    let command = Arguments::parse().command;
+    crate::lab::write_as_invoking_user()?;
+    match command {
         Command::Score(arguments) => score::run(arguments),
         Command::Run(arguments) => run::run(arguments),
         Command::Report(arguments) => report::run(arguments),

@@ -25,7 +25,7 @@ pub fn run(Arguments { runs, out }: Arguments) -> Result<ExitCode> {
     let text = match (&runs[..], out) {
         ([only], out) if out.as_ref().is_none_or(|out| same(only, out)) => {
             let (store, run) = open(only)?;
-            report::write(&store, &run)?
+            report::write(&store, &run)? + &report::whereabouts(&store)
         }
         (_, out) => {
             let out = out.unwrap_or_else(|| "results/comparison".into());
@@ -41,7 +41,7 @@ pub fn run(Arguments { runs, out }: Arguments) -> Result<ExitCode> {
                 .collect::<Result<Vec<_>>>()?;
             let store = Store::open(&out)?;
             match &reports[..] {
-                [(_, only)] => only.write(&store)?,
+                [(_, only)] => only.write(&store)? + &report::whereabouts(&store),
                 several => report::compare(&store, several)?,
             }
         }

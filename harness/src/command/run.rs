@@ -61,7 +61,8 @@ fn policies() -> PossibleValuesParser {
 
 impl Arguments {
     fn flags(&self) -> Vec<Flag> {
-        let times = |times: &Vec<Span>| times.iter().map(Span::to_string).collect::<Vec<_>>().into();
+        let times =
+            |times: &Vec<Span>| times.iter().map(Span::to_string).collect::<Vec<_>>().into();
         let values = [
             ("workload", "contests", self.contests.map(Into::into)),
             ("sweep", "policies", self.policies.clone().map(Into::into)),
@@ -72,7 +73,11 @@ impl Arguments {
             ("run", "links", self.links.map(|it| word_for(&it).into())),
         ];
         let given = |(section, key, value): (_, _, Option<_>)| {
-            value.map(|value| Flag { section, key, value })
+            value.map(|value| Flag {
+                section,
+                key,
+                value,
+            })
         };
         values.into_iter().filter_map(given).collect()
     }
@@ -91,11 +96,11 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         eprintln!("warning: {}", printable(&warning));
     }
     let lab = match topology.engine {
-        Engine::Lab => Some(lab::prepare(topology.links, lab::Interrupt::Ends(RESUME_HINT))?),
-        Engine::Sim => {
-            lab::write_as_invoking_user()?;
-            None
-        }
+        Engine::Lab => Some(lab::prepare(
+            topology.links,
+            lab::Interrupt::Ends(RESUME_HINT),
+        )?),
+        Engine::Sim => None,
     };
 
     let cells = contest::cells(game, topology.variants());

@@ -86,7 +86,8 @@ impl Runner<'_> {
         let mut done = record::Done::default();
         if let Some(disturbance) = &recording.disturbance {
             done = disturbance.summary();
-            self.store.write(&self.file("stalls.csv"), disturbance.stalls().csv()?)?;
+            self.store
+                .write(&self.file("stalls.csv"), disturbance.stalls().csv()?)?;
         }
         Ok((recording, done))
     }

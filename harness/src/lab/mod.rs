@@ -48,7 +48,11 @@ impl Options {
         Ok(Machine {
             kernel: system.release().to_string_lossy().into_owned(),
             cpus: std::thread::available_parallelism()?.get(),
-            scheduling: if system::may_run_in_real_time() { "fifo" } else { "normal" },
+            scheduling: if system::may_run_in_real_time() {
+                "fifo"
+            } else {
+                "normal"
+            },
         })
     }
 }

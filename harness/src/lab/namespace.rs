@@ -41,12 +41,18 @@ impl Namespace {
 
     /// Reads a file of this namespace under `/proc/net`.
     pub fn statistics(&self, file: &str) -> Result<String> {
-        self.enter(|| Ok(std::fs::read_to_string(format!("/proc/thread-self/net/{file}"))?))
+        self.enter(|| {
+            Ok(std::fs::read_to_string(format!(
+                "/proc/thread-self/net/{file}"
+            ))?)
+        })
     }
 
     fn current() -> Result<Self> {
         let file = File::open("/proc/thread-self/ns/net");
-        Ok(Self(file.context("cannot open this thread's network namespace")?))
+        Ok(Self(
+            file.context("cannot open this thread's network namespace")?,
+        ))
     }
 
     fn switch_to(&self) -> Result<()> {

@@ -41,8 +41,7 @@ pub fn enter(interrupt: Interrupt) -> Result<()> {
     }
     drop(held_by_parent);
     unblocked.thread_set_mask()?;
-    // Changing ids would clear the signal, so that comes first.
-    write_as_invoking_user()?;
+    // Any later change of this thread's ids would clear the signal.
     nix::sys::prctl::set_pdeathsig(Signal::SIGKILL)?;
     let mut closed = [PollFd::new(parent_lives.as_fd(), PollFlags::POLLIN)];
     anyhow::ensure!(poll(&mut closed, PollTimeout::ZERO)? == 0, "interrupted");
@@ -99,7 +98,10 @@ fn supervise(child: Pid, signals: &SigSet, interrupt: Interrupt) -> Result<i32> 
 /// Who typed `sudo`, if that is how we came to be root.
 pub fn invoking_user() -> Option<(Uid, Gid)> {
     let id = |name| std::env::var(name).ok()?.parse().ok();
-    let ids = (Uid::from_raw(id("SUDO_UID")?), Gid::from_raw(id("SUDO_GID")?));
+    let ids = (
+        Uid::from_raw(id("SUDO_UID")?),
+        Gid::from_raw(id("SUDO_GID")?),
+    );
     unistd::geteuid().is_root().then_some(ids)
 }
 

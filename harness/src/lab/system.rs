@@ -22,7 +22,14 @@ pub fn run_in_real_time(priority: Priority) -> bool {
     let parameters: libc::c_int = priority as _;
     let policy = libc::SCHED_FIFO | libc::SCHED_RESET_ON_FORK;
     // SAFETY: the kernel's `sched_param` is one integer, which it only reads.
-    unsafe { libc::syscall(libc::SYS_sched_setscheduler, 0, policy, &raw const parameters) == 0 }
+    unsafe {
+        libc::syscall(
+            libc::SYS_sched_setscheduler,
+            0,
+            policy,
+            &raw const parameters,
+        ) == 0
+    }
 }
 
 pub fn may_run_in_real_time() -> bool {
@@ -41,7 +48,8 @@ pub fn fork() -> nix::Result<ForkResult> {
 /// Runs `change_ids` without its costing this thread any capability.
 pub fn keeping_capabilities(change_ids: impl FnOnce()) -> nix::Result<()> {
     // SAFETY: these two requests take and give plain integers.
-    let set = |bits: libc::c_int| unsafe { libc::prctl(libc::PR_SET_SECUREBITS, bits as libc::c_ulong) };
+    let set =
+        |bits: libc::c_int| unsafe { libc::prctl(libc::PR_SET_SECUREBITS, bits as libc::c_ulong) };
     // SAFETY: as above.
     let before = Errno::result(unsafe { libc::prctl(libc::PR_GET_SECUREBITS) })?;
     Errno::result(set(before | libc::SECBIT_NO_SETUID_FIXUP))?;
@@ -54,7 +62,12 @@ pub fn keeping_capabilities(change_ids: impl FnOnce()) -> nix::Result<()> {
 pub fn disable_offloads(interface: &str) -> nix::Result<()> {
     const SET_TRANSMIT_CHECKSUM: u32 = 0x17;
     const SET_TCP_SEGMENTATION: u32 = 0x1f;
-    let handle = socket(AddressFamily::Inet, SockType::Datagram, SockFlag::SOCK_CLOEXEC, None)?;
+    let handle = socket(
+        AddressFamily::Inet,
+        SockType::Datagram,
+        SockFlag::SOCK_CLOEXEC,
+        None,
+    )?;
     for command in [SET_TRANSMIT_CHECKSUM, SET_TCP_SEGMENTATION] {
         let mut value = [command, 0];
         let mut name = [0; libc::IFNAMSIZ];
@@ -67,7 +80,9 @@ pub fn disable_offloads(interface: &str) -> nix::Result<()> {
             ifr_ifru: libc::__c_anonymous_ifr_ifru { ifru_data },
         };
         // SAFETY: `request` points to an `ethtool_value`, and both outlive the call.
-        Errno::result(unsafe { libc::ioctl(handle.as_raw_fd(), libc::SIOCETHTOOL as _, &raw mut request) })?;
+        Errno::result(unsafe {
+            libc::ioctl(handle.as_raw_fd(), libc::SIOCETHTOOL as _, &raw mut request)
+        })?;
     }
     Ok(())
 }
@@ -76,7 +91,8 @@ pub fn disable_offloads(interface: &str) -> nix::Result<()> {
 pub fn set_packet_option<T>(socket: impl AsFd, option: libc::c_int, value: &T) -> nix::Result<()> {
     let (socket, value) = (socket.as_fd().as_raw_fd(), std::ptr::from_ref(value).cast());
     // SAFETY: the kernel reads at most the length given, which is the value's.
-    let status = unsafe { libc::setsockopt(socket, libc::SOL_PACKET, option, value, size_of::<T>() as _) };
+    let status =
+        unsafe { libc::setsockopt(socket, libc::SOL_PACKET, option, value, size_of::<T>() as _) };
     Errno::result(status).map(drop)
 }
 
@@ -87,7 +103,13 @@ pub fn packet_drops(socket: impl AsFd) -> nix::Result<u64> {
     let (socket, value) = (socket.as_fd().as_raw_fd(), counts.as_mut_ptr().cast());
     // SAFETY: `counts` has the layout of `tpacket_stats`, and `length` is its size.
     let status = unsafe {
-        libc::getsockopt(socket, libc::SOL_PACKET, libc::PACKET_STATISTICS, value, &raw mut length)
+        libc::getsockopt(
+            socket,
+            libc::SOL_PACKET,
+            libc::PACKET_STATISTICS,
+            value,
+            &raw mut length,
+        )
     };
     Errno::result(status).map(|_| counts[1].into())
 }

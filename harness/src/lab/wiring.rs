@@ -56,7 +56,10 @@ impl Wiring {
     pub fn new(hosts: &Hosts, back_end: BackEnd) -> Result<Self> {
         let wiring = Self {
             router: quiet_namespace()?,
-            hosts: hosts.ids().map(|_| quiet_namespace()).collect::<Result<_>>()?,
+            hosts: hosts
+                .ids()
+                .map(|_| quiet_namespace())
+                .collect::<Result<_>>()?,
         };
         netlink::talk(&wiring.router, async |router| {
             for host in hosts.ids() {
@@ -90,7 +93,10 @@ impl Wiring {
             let (names, counts) = rows.next().zip(rows.next()).context("no UDP counters")?;
             let mut counters = names.split(' ').zip(counts.split(' '));
             let count = counters.find(|&(name, _)| name == "RcvbufErrors");
-            Ok(count.context("no count of UDP overflows")?.1.parse::<u64>()?)
+            Ok(count
+                .context("no count of UDP overflows")?
+                .1
+                .parse::<u64>()?)
         };
         self.hosts.iter().map(overflowed).sum()
     }
@@ -109,7 +115,12 @@ fn quiet_namespace() -> Result<Namespace> {
     Ok(namespace)
 }
 
-async fn lay_cable(router: &Handle, host: HostId, inside: &Namespace, back_end: BackEnd) -> Result<()> {
+async fn lay_cable(
+    router: &Handle,
+    host: HostId,
+    inside: &Namespace,
+    back_end: BackEnd,
+) -> Result<()> {
     let one_queue = [LinkAttribute::NumTxQueues(1), LinkAttribute::NumRxQueues(1)];
     let mut far_end = LinkUnspec::new_with_name(HOST_INTERFACE)
         .index(HOST_INDEX)
@@ -156,7 +167,13 @@ fn configure(host: HostId, inside: &Namespace) -> Result<()> {
 /// The kernel notices a carrier in its own time, and until then drops what is sent.
 async fn until_up(kernel: &Handle, index: u32) -> Result<()> {
     for _ in 0..5_000 {
-        let link = kernel.link().get().match_index(index).execute().try_next().await?;
+        let link = kernel
+            .link()
+            .get()
+            .match_index(index)
+            .execute()
+            .try_next()
+            .await?;
         let is_up = LinkAttribute::OperState(State::Up);
         if link.is_some_and(|link| link.attributes.contains(&is_up)) {
             return Ok(());

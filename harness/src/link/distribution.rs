@@ -65,7 +65,9 @@ impl Distribution {
     pub fn draw(self, jitter: Span, random: &mut impl Rng) -> Span {
         match self {
             _ if jitter == Span::ZERO => Span::ZERO,
-            Self::Uniform => Span::from_nanos(random.random_range(-jitter.nanos()..=jitter.nanos())),
+            Self::Uniform => {
+                Span::from_nanos(random.random_range(-jitter.nanos()..=jitter.nanos()))
+            }
             _ => jitter * self.table()[random.random_range(0..ENTRIES)].into() / SCALE as i64,
         }
     }

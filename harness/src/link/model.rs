@@ -69,7 +69,11 @@ impl Model {
         let link = self.link(direction)?;
         let path = &link.path;
         let (after_arrival, after_loss) = path.loss_chances();
-        let chance = if link.lost_last { after_loss } else { after_arrival };
+        let chance = if link.lost_last {
+            after_loss
+        } else {
+            after_arrival
+        };
         link.lost_last = chance > 0.0 && link.random.random::<f64>() < chance;
         if link.lost_last {
             return None;
@@ -77,7 +81,11 @@ impl Model {
         let deviation = path.distribution.draw(path.jitter, &mut link.random);
         let crossed = now + (path.delay + deviation).max(Span::ZERO);
         link.last_crossed = link.last_crossed.max(crossed);
-        Some(if path.reorder { crossed } else { link.last_crossed })
+        Some(if path.reorder {
+            crossed
+        } else {
+            link.last_crossed
+        })
     }
 
     /// When a frame that has crossed at `now` leaves the bottleneck; `None` if its buffer is full.
@@ -158,11 +166,17 @@ mod tests {
     fn jitter_reorders_unless_told_not_to() {
         let overtakings = |keys| {
             let delays: Vec<f64> = delays(keys, "").into_iter().flatten().collect();
-            delays.windows(2).filter(|it| it[1] + 0.2 < it[0] - 1e-9).count()
+            delays
+                .windows(2)
+                .filter(|it| it[1] + 0.2 < it[0] - 1e-9)
+                .count()
         };
         // Two draws from a width of 2 ms differ by over 0.2 ms, one way round, with chance 0.9²/2.
         assert!((40_000..41_000).contains(&overtakings(r#"delay = "50ms", jitter = "1ms""#)));
-        assert_eq!(overtakings(r#"delay = "50ms", jitter = "1ms", reorder = false"#), 0);
+        assert_eq!(
+            overtakings(r#"delay = "50ms", jitter = "1ms", reorder = false"#),
+            0
+        );
     }
 
     #[test]

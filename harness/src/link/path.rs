@@ -60,12 +60,19 @@ impl Path {
 
     /// No packet takes longer.
     pub fn longest_delay(&self) -> Span {
-        let queue = self.rate.map(|rate| rate.time_for(rate.buffer_bytes(self.queue)));
+        let queue = self
+            .rate
+            .map(|rate| rate.time_for(rate.buffer_bytes(self.queue)));
         self.delay + self.largest_deviation() + queue.unwrap_or_default()
     }
 
     fn largest_deviation(&self) -> Span {
-        self.jitter * if self.distribution == Distribution::Uniform { 1 } else { 4 }
+        self.jitter
+            * if self.distribution == Distribution::Uniform {
+                1
+            } else {
+                4
+            }
     }
 
     /// The mean of delay and jitter, given that no packet arrives before it was sent.

@@ -41,7 +41,8 @@ impl RunDirectory {
         if directory.stage.is_some() && is_finished(directory.store())? == Some(true) {
             directory.publish()?;
         }
-        let holds_results = is_finished(&directory.home)?.unwrap_or(!directory.home.files().is_empty());
+        let holds_results =
+            is_finished(&directory.home)?.unwrap_or(!directory.home.files().is_empty());
         let resumes_at_home = resume && directory.home.path(RUN).exists();
         if directory.stage.is_none() && holds_results && !resumes_at_home {
             directory.stage = Some(Store::open(&out.join(STAGE))?);
@@ -103,7 +104,12 @@ fn is_finished(store: &Store) -> Result<Option<bool>> {
     Ok(store.read_json::<record::Run>(RUN)?.map(|run| run.finished))
 }
 
-fn check_same(store: &Store, earlier: &record::Run, run: &record::Run, topology: &str) -> Result<()> {
+fn check_same(
+    store: &Store,
+    earlier: &record::Run,
+    run: &record::Run,
+    topology: &str,
+) -> Result<()> {
     let saved = crate::text::read(&store.path(TOPOLOGY), u64::MAX)?;
     let tree = |text: &str| text.parse::<toml::Table>().ok();
     let machine = |run: &record::Run| (run.kernel.clone(), run.cpus, run.scheduling.clone());

@@ -145,12 +145,21 @@ impl Item {
     }
 
     pub fn need(&self, key: &str, example: &str) -> Checked<&Self> {
-        let missing = || self.fault(format!("`{key}` is missing"), format!("add {key} = {example}"));
+        let missing = || {
+            self.fault(
+                format!("`{key}` is missing"),
+                format!("add {key} = {example}"),
+            )
+        };
         self.get(key).map_or_else(missing, Ok)
     }
 
     /// Reads a key that may be absent.
-    pub fn optional<T>(&self, key: &str, read: impl FnOnce(&Self) -> Checked<T>) -> Checked<Option<T>> {
+    pub fn optional<T>(
+        &self,
+        key: &str,
+        read: impl FnOnce(&Self) -> Checked<T>,
+    ) -> Checked<Option<T>> {
         self.get(key).map(read).transpose()
     }
 

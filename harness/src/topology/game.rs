@@ -74,7 +74,14 @@ impl Game {
         let workload = read_workload(file, players.len())?;
         let sweep = read_sweep(file, network, &players)?;
 
-        let keys = ["margin", "cap", "sync_delay", "min_rtt", "tick", "estimates"];
+        let keys = [
+            "margin",
+            "cap",
+            "sync_delay",
+            "min_rtt",
+            "tick",
+            "estimates",
+        ];
         let policy = file.section("policy", &keys)?;
         let time = |item: &Item| item.time(limits::GAME_TIME);
         let mut rules = Rules::new(Policy::Cslag);
@@ -112,8 +119,14 @@ fn read_workload(file: &mut Item, players: usize) -> Checked<Workload> {
     let contests = section.need("contests", "")?;
     if u64::from(workload.contests) * players as u64 > limits::CLAIMS {
         return contests.fault(
-            format!("{} contests are too many for {players} players", workload.contests),
-            format!("keep players × contests within the limit of {}", limits::CLAIMS),
+            format!(
+                "{} contests are too many for {players} players",
+                workload.contests
+            ),
+            format!(
+                "keep players × contests within the limit of {}",
+                limits::CLAIMS
+            ),
         );
     }
     if workload.time_of(workload.contests) > limits::DURATION {
@@ -140,7 +153,10 @@ fn read_sweep(file: &mut Item, network: &Network, players: &[Player]) -> Checked
     let budgets = ascending(budgets, &|it| it.time(limits::GAME_TIME))?;
     section.or("repeats", 1)?.whole(1..=1)?;
 
-    let nearest = players.iter().map(|it| network.distance(it.host, it.server)).min();
+    let nearest = players
+        .iter()
+        .map(|it| network.distance(it.host, it.server))
+        .min();
     let level = |item: &Item| match (item.time(limits::DELAY)?, nearest) {
         (level, Some(nearest)) if level < nearest => item.fault(
             format!("nobody is within {level} of their server"),

@@ -116,9 +116,27 @@ mod tests {
 
     #[test]
     fn names_that_cannot_resolve_get_distinct_aliases() {
-        let names = ["SW_1", "sw-1", "São Paulo", "東京", "EU", "eu", "../x", "10", "a.b"];
+        let names = [
+            "SW_1",
+            "sw-1",
+            "São Paulo",
+            "東京",
+            "EU",
+            "eu",
+            "../x",
+            "10",
+            "a.b",
+        ];
         let expected = [
-            "host-1", "sw-1", "s-o-paulo", "host-4", "EU", "host-6", "x", "host-8", "a.b",
+            "host-1",
+            "sw-1",
+            "s-o-paulo",
+            "host-4",
+            "EU",
+            "host-6",
+            "x",
+            "host-8",
+            "a.b",
         ];
         assert_eq!(aliases(&names.map(String::from)), expected);
     }

@@ -31,7 +31,9 @@ use crate::results::record::{Engine, Setting};
 use document::{Checked, Item};
 
 /// The keys that stand above the first `[section]`.
-const LISTS: [&str; 6] = ["hosts", "paths", "servers", "players", "changes", "commands"];
+const LISTS: [&str; 6] = [
+    "hosts", "paths", "servers", "players", "changes", "commands",
+];
 const SECTIONS: [&str; 5] = ["default_path", "workload", "sweep", "policy", "run"];
 
 /// What impairs the lab's packets.
@@ -94,11 +96,21 @@ impl Topology {
     }
 
     /// Validates `source` in full. Errors call it `origin`.
-    pub fn parse(name: &str, origin: &str, source: &str, flags: Vec<Flag>) -> Result<Self, BadInput> {
+    pub fn parse(
+        name: &str,
+        origin: &str,
+        source: &str,
+        flags: Vec<Flag>,
+    ) -> Result<Self, BadInput> {
         let read = || {
             let mut file = document::parse(source)?;
             file.allow(&[&LISTS[..], &SECTIONS].concat())?;
-            for Flag { section, key, value } in flags {
+            for Flag {
+                section,
+                key,
+                value,
+            } in flags
+            {
                 let entries = file.or(section, toml::Table::new())?.entries()?;
                 entries.retain(|entry| entry.key != key);
                 entries.push(Item::new(key, value));
@@ -123,7 +135,8 @@ impl Topology {
 
     /// The file with every default and flag filled in. Running it repeats the run.
     pub fn resolved(&self) -> String {
-        toml::to_string(&self.file.to_toml()).expect("what was parsed as TOML can be written as TOML")
+        toml::to_string(&self.file.to_toml())
+            .expect("what was parsed as TOML can be written as TOML")
     }
 
     /// How many combinations `sweep.vary` makes: one if it is absent.
@@ -196,6 +209,9 @@ pub fn word_for(choice: &impl ValueEnum) -> String {
 
 fn word<T: ValueEnum + Copy>(item: &Item) -> Checked<T> {
     let words: Vec<String> = T::value_variants().iter().map(word_for).collect();
-    let choices = words.iter().map(|word| &**word).zip(T::value_variants().iter().copied());
+    let choices = words
+        .iter()
+        .map(|word| &**word)
+        .zip(T::value_variants().iter().copied());
     item.choice(&choices.collect::<Vec<_>>())
 }

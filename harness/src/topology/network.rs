@@ -51,7 +51,10 @@ impl Network {
 
     /// Every state that each direction is ever in.
     pub fn all_states(&self) -> impl Iterator<Item = (Direction, Path)> {
-        let initial = self.paths.iter().map(|(&direction, &path)| (direction, path));
+        let initial = self
+            .paths
+            .iter()
+            .map(|(&direction, &path)| (direction, path));
         initial.chain(self.changes.iter().flat_map(|it| it.paths.iter().copied()))
     }
 }

@@ -93,9 +93,15 @@ fn read_new(entry: &mut Item) -> Checked<Path> {
 /// `path` with the values that `entry` gives.
 pub(super) fn alter(mut path: Path, entry: &Item) -> Checked<Path> {
     if let (Some(_), Some(rtt)) = (entry.get("delay"), entry.get("rtt")) {
-        return rtt.fault("a path has both delay and rtt", "keep one: delay is half of rtt");
+        return rtt.fault(
+            "a path has both delay and rtt",
+            "keep one: delay is half of rtt",
+        );
     }
-    for (key, item) in PATH_KEYS.iter().filter_map(|&key| Some((key, entry.get(key)?))) {
+    for (key, item) in PATH_KEYS
+        .iter()
+        .filter_map(|&key| Some((key, entry.get(key)?)))
+    {
         match key {
             "delay" => path.delay = item.time(limits::DELAY)?,
             "rtt" => path.delay = item.time(limits::DELAY * 2)? / 2,
@@ -107,7 +113,10 @@ pub(super) fn alter(mut path: Path, entry: &Item) -> Checked<Path> {
             "burst" => path.burst = Some(burst(item)?),
             "rate" => path.rate = Some(item.quantity(quantity::rate)?),
             "queue" if path.rate.is_none() => {
-                return item.fault("a queue needs a rate", r#"add rate = "8Mbit", or remove it"#);
+                return item.fault(
+                    "a queue needs a rate",
+                    r#"add rate = "8Mbit", or remove it"#,
+                );
             }
             "queue" => path.queue = item.time(limits::DELAY)?,
             _ => path.down = item.flag()?,

@@ -71,7 +71,11 @@ pub(super) fn read_players(
         entry.allow(&PLAYER_KEYS)?;
         let player = read_player(entry, network, servers)?;
         let count = entry.optional("count", |it| it.whole(1..=limits::PLAYERS as u64))?;
-        let numbered = |count| (1..=count).map(|n| format!("{}-{n}", player.name)).collect();
+        let numbered = |count| {
+            (1..=count)
+                .map(|n| format!("{}-{n}", player.name))
+                .collect()
+        };
         for name in count.map_or_else(|| vec![player.name.clone()], numbered) {
             if !names.insert(name.clone()) {
                 return entry.fault(format!("two players are named `{name}`"), "rename one");
@@ -117,7 +121,12 @@ fn read_player(entry: &mut Item, network: &Network, servers: &[Server]) -> Check
 }
 
 /// The server that `entry` names, or else the nearest.
-fn server_of(entry: &mut Item, host: HostId, network: &Network, servers: &[Server]) -> Checked<HostId> {
+fn server_of(
+    entry: &mut Item,
+    host: HostId,
+    network: &Network,
+    servers: &[Server],
+) -> Checked<HostId> {
     let name = |host: HostId| &*network.hosts[host].name;
     let Some(world) = servers.first().map(|server| server.host) else {
         let remedy = r#"add servers = [{ host = "…" }]"#;
@@ -156,9 +165,15 @@ fn clock_offset(entry: &mut Item) -> Checked<Span> {
 
 pub(super) fn reaction(item: &Item) -> Checked<(Span, Span)> {
     let [least, most] = item.pair(r#"["150ms", "154ms"]"#)?;
-    let (least, most) = (least.time(limits::GAME_TIME)?, most.time(limits::GAME_TIME)?);
+    let (least, most) = (
+        least.time(limits::GAME_TIME)?,
+        most.time(limits::GAME_TIME)?,
+    );
     if least > most {
-        return item.fault("reaction ends before it starts", "put the shorter time first");
+        return item.fault(
+            "reaction ends before it starts",
+            "put the shorter time first",
+        );
     }
     Ok((least, most))
 }

@@ -43,7 +43,10 @@ fn split<'a>(text: &'a str, example: &str) -> Result<(f64, &'a str), Error> {
     }
     match digits.replace(',', ".").parse() {
         Ok(number) => Ok((number, unit.trim_start())),
-        Err(_) => fail("is not a number with a unit", format!(r#"write it like "{example}""#)),
+        Err(_) => fail(
+            "is not a number with a unit",
+            format!(r#"write it like "{example}""#),
+        ),
     }
 }
 
@@ -57,7 +60,12 @@ pub fn time(text: &str) -> Result<Span, Error> {
         "ms" | "msec" => 1e6,
         "s" | "sec" => 1e9,
         "min" => 60e9,
-        _ => return fail("has an unknown unit", r#"use ns, us, ms, s or min, as in "25ms""#),
+        _ => {
+            return fail(
+                "has an unknown unit",
+                r#"use ns, us, ms, s or min, as in "25ms""#,
+            );
+        }
     };
     Ok(Span::from_nanos((number * nanos).round() as i64))
 }
@@ -92,7 +100,12 @@ pub fn rate(text: &str) -> Result<Rate, Error> {
             );
             return fail("must be in bits per second", remedy);
         }
-        _ => return fail("has an unknown unit", r#"use kbit, Mbit or Gbit, as in "8Mbit""#),
+        _ => {
+            return fail(
+                "has an unknown unit",
+                r#"use kbit, Mbit or Gbit, as in "8Mbit""#,
+            );
+        }
     };
     if !(8e3..=10e9).contains(&bits) {
         return fail("is out of range", r#"write "8kbit" to "10Gbit""#);
@@ -106,7 +119,15 @@ mod tests {
 
     #[test]
     fn times_are_read_however_they_are_typed() {
-        for text in ["0.5ms", "0.5 ms", " 0,5\u{a0}MS ", ".5ms", "500us", "500 µs", "0,500ms"] {
+        for text in [
+            "0.5ms",
+            "0.5 ms",
+            " 0,5\u{a0}MS ",
+            ".5ms",
+            "500us",
+            "500 µs",
+            "0,500ms",
+        ] {
             assert_eq!(time(text).unwrap(), Span::from_micros(500), "{text}");
         }
         assert_eq!(time("−2s").unwrap(), Span::from_secs(-2));
@@ -114,14 +135,31 @@ mod tests {
 
     #[test]
     fn doubtful_times_are_refused() {
-        for text in ["1,000ms", "1.000,5ms", "1 000ms", "50", "5m", "ms", "", "1e3ms", "NaNms"] {
+        for text in [
+            "1,000ms",
+            "1.000,5ms",
+            "1 000ms",
+            "50",
+            "5m",
+            "ms",
+            "",
+            "1e3ms",
+            "NaNms",
+        ] {
             assert!(time(text).is_err(), "{text}");
         }
     }
 
     #[test]
     fn eight_megabits_are_a_million_bytes_a_second() {
-        for text in ["8Mbit", "8Mbps", "8 mbit/s", "8MBIT", "8000kbit", "0.008Gbit"] {
+        for text in [
+            "8Mbit",
+            "8Mbps",
+            "8 mbit/s",
+            "8MBIT",
+            "8000kbit",
+            "0.008Gbit",
+        ] {
             assert_eq!(rate(text).unwrap().bytes_per_second(), 1_000_000, "{text}");
         }
     }
@@ -129,7 +167,10 @@ mod tests {
     #[test]
     fn bytes_and_bare_numbers_are_refused_with_the_right_spelling() {
         for text in ["8MB", "8MBps", "8MB/s", "8"] {
-            assert!(rate(text).unwrap_err().remedy.contains(r#""8Mbit""#), "{text}");
+            assert!(
+                rate(text).unwrap_err().remedy.contains(r#""8Mbit""#),
+                "{text}"
+            );
         }
         let remedy = share("0.1").unwrap_err().remedy;
         assert_eq!(remedy, r#"write "0.1%", or "10%" if you meant a share"#);

@@ -95,7 +95,10 @@ impl Item {
                 ("delay", quantity::NO_UNIT) => " for the one-way delay, or use `rtt`",
                 _ => "",
             };
-            self.fault(format!("{} {}", self.key, error.problem), error.remedy + hint)
+            self.fault(
+                format!("{} {}", self.key, error.problem),
+                error.remedy + hint,
+            )
         })
     }
 

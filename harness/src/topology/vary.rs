@@ -64,7 +64,9 @@ impl Axis {
             "workload" | "policy" | "default_path" if file.get(section).is_some() => {
                 self.write(file.or(section, toml::Table::new())?, rest, value)
             }
-            "run" if rest == "seed" => self.write(file.or(section, toml::Table::new())?, rest, value),
+            "run" if rest == "seed" => {
+                self.write(file.or(section, toml::Table::new())?, rest, value)
+            }
             "paths" | "players" | "servers" => self.set_in_list(file.tables(section)?, rest, value),
             _ => self.refuse(
                 "names nothing that can vary",
@@ -78,13 +80,17 @@ impl Axis {
         let (chosen, key) = rest.rsplit_once('.').unwrap_or_default();
         let cheater = chosen.strip_suffix(".cheat");
         let chosen = cheater.unwrap_or(chosen);
-        let picks = |pattern: &str, entry: &Item| names(entry).iter().any(|it| matches(pattern, it));
+        let picks =
+            |pattern: &str, entry: &Item| names(entry).iter().any(|it| matches(pattern, it));
         let patterns: Vec<&str> = match entries.iter().any(|entry| picks(chosen, entry)) {
             true => vec![chosen],
             false => chosen.split(',').map(str::trim).collect(),
         };
         for pattern in patterns {
-            let mut picked = entries.iter_mut().filter(|it| picks(pattern, it)).peekable();
+            let mut picked = entries
+                .iter_mut()
+                .filter(|it| picks(pattern, it))
+                .peekable();
             if picked.peek().is_none() {
                 return self.refuse(
                     &format!("picks no entry with `{pattern}`"),
@@ -126,7 +132,10 @@ impl Axis {
 fn names(entry: &Item) -> Vec<String> {
     let text = |key| entry.get(key).and_then(|item| item.name().ok());
     let between = entry.get("between").and_then(|item| item.pair("").ok());
-    match (between.map(|ends| ends.map(Item::name)), text("from").zip(text("to"))) {
+    match (
+        between.map(|ends| ends.map(Item::name)),
+        text("from").zip(text("to")),
+    ) {
         (Some([Ok(a), Ok(b)]), _) => vec![format!("{a}-{b}"), format!("{b}-{a}")],
         (_, Some((from, to))) => vec![format!("{from}-{to}")],
         _ => text("name").or(text("host")).into_iter().collect(),

@@ -235,7 +235,10 @@ impl Node for Client {
 
     fn finish(&self, out: &mut Out) {
         if self.last_sent.is_some() && !self.has_left {
-            out.log(Event::State(Some(self.setup.player), self.replica.standing()));
+            out.log(Event::State(
+                Some(self.setup.player),
+                self.replica.standing(),
+            ));
         }
     }
 }

@@ -1,7 +1,7 @@
 //! What a user agent places on the game server to hear of changes for its player.
 
-use super::message::{Content, Message, News};
 use super::Out;
+use super::message::{Content, Message, News};
 use crate::node::NodeId;
 use crate::{Notice, PlayerId};
 

@@ -51,7 +51,9 @@ mod tests {
         let delays = (0..8).map(|step| Span::from_micros(21_500 + 1_000 * step));
         let mut estimator = Estimator::default();
         for there in delays.clone() {
-            delays.clone().for_each(|back| estimator.observe(there + back));
+            delays
+                .clone()
+                .for_each(|back| estimator.observe(there + back));
         }
         let leg = estimator.leg().unwrap();
         assert_eq!(leg.delay, Span::from_millis(25));

@@ -103,7 +103,8 @@ impl Node for Server {
             Message::Subscribe(player, route) => {
                 self.arbiter.admit(player, route);
                 if !self.data_agents.contains_key(&player) {
-                    self.data_agents.insert(player, DataAgent::new(player, from));
+                    self.data_agents
+                        .insert(player, DataAgent::new(player, from));
                     self.send_snapshot(now, player, out);
                     // Its notice tells the other agents who is slowest now.
                     self.lull.get_or_insert(now + LULL);

@@ -4,9 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 
 use super::agent::MEMORY;
 use super::queue::{Queue, Ticket};
-use super::{
-    Arrival, Behaviour, PlayerId, Released, Route, Rules, Slowest, Stamp, UpdateId, View,
-};
+use super::{Arrival, Behaviour, PlayerId, Released, Route, Rules, Slowest, Stamp, UpdateId, View};
 use crate::agenda::Agenda;
 use crate::{Span, Time};
 
@@ -146,7 +144,11 @@ impl Queue for PerUpdate {
 
     fn offer(&mut self, now: Time, update: UpdateId, to: &mut dyn Iterator<Item = PlayerId>) {
         while let Some((_, old)) = self.to_forget.pop_front_if(|(due, _)| *due <= now) {
-            if self.contests.get(&old).is_some_and(|it| it.claims.is_empty()) {
+            if self
+                .contests
+                .get(&old)
+                .is_some_and(|it| it.claims.is_empty())
+            {
                 self.contests.remove(&old);
             }
         }

@@ -47,6 +47,10 @@ impl Identity {
         let mut roots = rustls::RootCertStore::empty();
         let certificate = CertificateDer::from(self.certificate.clone());
         roots.add(certificate).map_err(setup_error)?;
+        #[allow(
+            deprecated,
+            reason = "ring lacks post-quantum ciphers, but needs only a C compiler"
+        )]
         let provider = Arc::new(rustls::crypto::ring::default_provider());
         let mut tls = rustls::ClientConfig::builder_with_provider(provider)
             .with_protocol_versions(&[&rustls::version::TLS13])

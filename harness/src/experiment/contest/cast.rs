@@ -196,7 +196,11 @@ impl<'a> Cast<'a> {
             budget: self.cell.budget,
             max_delay: self.cell.level.or(farthest).unwrap_or_default(),
             varied,
-            cap: self.cell.budget.and(cap).map(|(name, _)| (*name).to_owned()),
+            cap: self
+                .cell
+                .budget
+                .and(cap)
+                .map(|(name, _)| (*name).to_owned()),
             sync_delay: sync_delays.map(|(used, _)| used),
             tightest_sync_delay: sync_delays.map(|(_, tightest)| tightest),
             physical_limit: self.physical_limit(),

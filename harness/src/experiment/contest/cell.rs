@@ -50,7 +50,8 @@ pub fn warnings(game: &Game, network: &Network) -> Vec<String> {
     let budget = game.sweep.contenders().iter().filter_map(|it| it.1).max();
     let level = game.sweep.max_delays.as_ref().and_then(|it| it.last());
     let mut unserved = game.players.iter().filter_map(|player| {
-        let plays_there = level.is_none_or(|&it| network.distance(player.host, player.server) <= it);
+        let plays_there =
+            level.is_none_or(|&it| network.distance(player.host, player.server) <= it);
         let trip = route(game, network, player).round_trip();
         let budget = budget.filter(|&budget| plays_there && trip > budget)?;
         Some(format!(

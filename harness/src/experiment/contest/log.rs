@@ -41,9 +41,12 @@ pub fn write(
         Move::Place(target) => format!("placed-{}", target.0 - rehearsals + 1),
         Move::Claim(target) => format!("claimed-{}", target.0 - rehearsals + 1),
     };
-    let answered = |play: Move| matches!(play, Move::Claim(_)).then(|| update(Move::Place(play.target())));
+    let answered =
+        |play: Move| matches!(play, Move::Claim(_)).then(|| update(Move::Place(play.target())));
 
-    let mut writer = csv::WriterBuilder::new().has_headers(false).from_writer(file);
+    let mut writer = csv::WriterBuilder::new()
+        .has_headers(false)
+        .from_writer(file);
     writer.write_record(HEADER)?;
     let mut executed = 0;
     for (time, _, event) in &recording.events {
@@ -95,10 +98,13 @@ fn subject(event: &Event) -> Option<(PlayerId, Move)> {
 
 /// How many clients ended with other targets standing than the server did.
 pub fn diverged(recording: &Recording<Event>) -> u64 {
-    let states = recording.events.iter().filter_map(|(_, _, event)| match event {
-        Event::State(holder, standing) => Some((holder, standing)),
-        _ => None,
-    });
+    let states = recording
+        .events
+        .iter()
+        .filter_map(|(_, _, event)| match event {
+            Event::State(holder, standing) => Some((holder, standing)),
+            _ => None,
+        });
     let truth = states.clone().find(|(holder, _)| holder.is_none());
     let differs = |(_, standing): &(_, _)| Some(*standing) != truth.map(|(_, it)| it);
     states.filter(differs).count() as u64

@@ -23,7 +23,10 @@ pub fn play(topology: &Topology, cell: &Cell, runner: &Runner) -> Result<record:
     let variant = topology.variant(cell.variant)?;
     let cast = Cast::new(&variant, cell);
     let store = runner.store();
-    store.write_json(&runner.file("cell.json"), &cast.record(&topology.base.network))?;
+    store.write_json(
+        &runner.file("cell.json"),
+        &cast.record(&topology.base.network),
+    )?;
     let stage = cast.stage();
     let (recording, done) = runner.play::<GameNode, Setup>(&stage)?;
     let write = |file: &mut dyn std::io::Write| log::write(&cast, &stage, &recording, file);

@@ -60,7 +60,9 @@ impl Timetable {
             }
         }
 
-        let reactions = players.iter().map(|it| it.reaction.unwrap_or(workload.reaction).1);
+        let reactions = players
+            .iter()
+            .map(|it| it.reaction.unwrap_or(workload.reaction).1);
         let patience = response + Span::from_millis(50);
         let repair = (patience * 2 + response + RETRIES) * is_lossy.into();
         Self {
@@ -82,7 +84,10 @@ fn longest(spans: impl Iterator<Item = Span>) -> Span {
 fn worst_round_trip(game: &Game, network: &Network, players: &[Player]) -> (Span, bool) {
     let world = game.servers[0].host;
     let hops = |it: &Player| [(it.host, it.server), (it.server, world)];
-    let used = players.iter().flat_map(hops).flat_map(|(a, b)| [(a, b), (b, a)]);
+    let used = players
+        .iter()
+        .flat_map(hops)
+        .flat_map(|(a, b)| [(a, b), (b, a)]);
     let mut worst: HashMap<Direction, Span> = used.map(|way| (way, Span::ZERO)).collect();
     let mut is_lossy = false;
     for (direction, path) in network.all_states() {
@@ -92,7 +97,9 @@ fn worst_round_trip(game: &Game, network: &Network, players: &[Player]) -> (Span
         }
     }
     let round_trip = |(a, b): Direction| worst[&(a, b)] + worst[&(b, a)];
-    let to_agent = players.iter().map(|it| round_trip(hops(it)[0]) + it.slow_probes);
+    let to_agent = players
+        .iter()
+        .map(|it| round_trip(hops(it)[0]) + it.slow_probes);
     let to_server = players.iter().map(|it| round_trip(hops(it)[1]));
     let trip = longest(to_agent) + longest(to_server) + game.rules.margin * 4;
     (trip, is_lossy)

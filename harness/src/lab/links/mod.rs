@@ -53,7 +53,12 @@ impl BackEnd {
         }
     }
 
-    pub(super) fn start(self, network: &Network, seed: u64, wiring: &Wiring) -> Result<Box<dyn Impairment>> {
+    pub(super) fn start(
+        self,
+        network: &Network,
+        seed: u64,
+        wiring: &Wiring,
+    ) -> Result<Box<dyn Impairment>> {
         Ok(match self {
             Self::Userspace => Box::new(userspace::start(network, seed, &wiring.router)?),
         })

@@ -27,7 +27,9 @@ where
 {
     nix::sys::prctl::set_name(c"fairlag")?;
     let briefing: Briefing<S> = protocol::read(stdin()).context("no briefing came")?;
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()?;
     let result = runtime.block_on(serve::<N, S>(briefing));
     // A thread may still be waiting for an order.
     runtime.shutdown_background();
@@ -49,7 +51,8 @@ where
 
     next_order().await?;
     let peers = briefing.peers.len();
-    let mut driver = pulsing::<N::Event, _>(Driver::<N>::connect(listener, briefing.peers)).await??;
+    let mut driver =
+        pulsing::<N::Event, _>(Driver::<N>::connect(listener, briefing.peers)).await??;
     eprintln!("connected to {peers} peers");
     report(Report::Connected)?;
 
@@ -57,7 +60,10 @@ where
         bail!("the order to start did not come");
     };
     let is_real_time = system::run_in_real_time(Priority::Node);
-    eprintln!("starting at {} ns; SCHED_FIFO: {is_real_time}", epoch.nanos());
+    eprintln!(
+        "starting at {} ns; SCHED_FIFO: {is_real_time}",
+        epoch.nanos()
+    );
     let schedule = Schedule {
         epoch,
         end: briefing.end,
@@ -69,7 +75,9 @@ where
         events: Vec::new(),
         punctuality: Punctuality::default(),
     };
-    driver.run(N::from(briefing.setup), schedule, &mut diary).await?;
+    driver
+        .run(N::from(briefing.setup), schedule, &mut diary)
+        .await?;
     eprintln!("finished");
     diary.pulse();
     report(Report::Finished(diary.punctuality))?;

@@ -40,7 +40,11 @@ pub fn play<S: Serialize, E: DeserializeOwned + Send + 'static>(
 ) -> Result<Recording<E>> {
     let mut lab = Lab::build(stage.network, stage.seed, options)?;
     let mut processes = start::<S, E>(stage, &lab, logs)?;
-    let delays = stage.network.paths.values().map(|path| path.longest_delay());
+    let delays = stage
+        .network
+        .paths
+        .values()
+        .map(|path| path.longest_delay());
     let limit = monotonic() + CONNECTING + delays.max().unwrap_or_default() * 10;
     processes.gather("listen", limit, |_, it| matches!(it, Report::Listening))?;
     processes.order_all(&Order::Connect)?;

@@ -55,7 +55,13 @@ impl<E: DeserializeOwned + Send + 'static> Processes<E> {
     }
 
     /// Runs this program again, as the next node.
-    pub fn start(&mut self, name: &str, host: &Namespace, logs: &Logs, briefing: &impl Serialize) -> Result<()> {
+    pub fn start(
+        &mut self,
+        name: &str,
+        host: &Namespace,
+        logs: &Logs,
+        briefing: &impl Serialize,
+    ) -> Result<()> {
         let id = NodeId(self.nodes.len() as u32);
         let safe = name.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
         let log = format!("{}/{:02}-{safe}.log", logs.directory, id.0);
@@ -63,7 +69,9 @@ impl<E: DeserializeOwned + Send + 'static> Processes<E> {
         let mut command = Command::new("/proc/self/exe");
         command.arg0("fairlag").args(["node", name]);
         command.stdin(Stdio::piped()).stdout(Stdio::piped());
-        command.stderr(logs.store.create(&log)?).env_remove("SSLKEYLOGFILE");
+        command
+            .stderr(logs.store.create(&log)?)
+            .env_remove("SSLKEYLOGFILE");
         // Its own group, so that Ctrl-C reaches only the harness and is not taken for a crash.
         command.process_group(0);
         let started = host.enter(|| Ok(command.spawn()?));
@@ -80,7 +88,9 @@ impl<E: DeserializeOwned + Send + 'static> Processes<E> {
         });
         std::thread::Builder::new().spawn(move || -> Option<()> {
             let input = input.as_mut()?;
-            to_write.iter().try_for_each(|it| std::io::Write::write_all(input, &it).ok())
+            to_write
+                .iter()
+                .try_for_each(|it| std::io::Write::write_all(input, &it).ok())
         })?;
         let sender = self.sender.clone();
         std::thread::Builder::new().spawn(move || -> Option<()> {
@@ -154,7 +164,11 @@ impl Process {
     }
 
     fn fault(&self, what: &str) -> anyhow::Error {
-        anyhow!("node `{}` {what}; its log is {}", self.name, self.log.display())
+        anyhow!(
+            "node `{}` {what}; its log is {}",
+            self.name,
+            self.log.display()
+        )
     }
 }
 

@@ -27,7 +27,9 @@ pub struct Briefing<S> {
 pub enum Order {
     /// Every node is listening.
     Connect,
-    Start { epoch: Time },
+    Start {
+        epoch: Time,
+    },
 }
 
 #[derive(Serialize, Deserialize)]

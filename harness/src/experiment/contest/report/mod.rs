@@ -21,6 +21,7 @@ pub use comparison::compare;
 use scored::Scored;
 
 /// Scores the run in `store`, writes its tables and figures there, and returns the text for stdout.
+/// That leaves out [`whereabouts`], since a run may yet move.
 pub fn write(store: &Store, run: &record::Run) -> Result<String> {
     Report::load(store, run)?.write(store)
 }
@@ -58,11 +59,10 @@ impl Report {
 
         let verdicts: String = verdicts.iter().map(ToString::to_string).collect();
         Ok(format!(
-            "{}\n\n{}\nThe paper's statements{}, with 95% intervals:\n\n{verdicts}\n{}",
+            "{}\n\n{}\nThe paper's statements{}, with 95% intervals:\n\n{verdicts}\n",
             printable(&words::provenance(&self.run, &self.cells())),
             overview::table(&self.cells()),
             words::if_simulated(self.run.engine),
-            whereabouts(store),
         ))
     }
 
@@ -71,7 +71,8 @@ impl Report {
     }
 }
 
-fn whereabouts(store: &Store) -> String {
+/// Says where the files are.
+pub fn whereabouts(store: &Store) -> String {
     let (figures, tables) = (store.path("figures"), store.root());
     format!(
         "Figures: {}\nTables:  {}\n",

@@ -127,7 +127,13 @@ impl Engine {
         // Arrivals carry their own time, so they need wake us only if they could be due first.
         let covered = read_at + self.nap - LEAD;
         let watches_ring = alarm.is_none() || covered <= now;
-        let alarm = alarm.map(|alarm| if watches_ring { alarm } else { alarm.min(covered) });
+        let alarm = alarm.map(|alarm| {
+            if watches_ring {
+                alarm
+            } else {
+                alarm.min(covered)
+            }
+        });
         let mut watched = [self.orders.bell.as_fd(), self.ring.as_fd()]
             .map(|descriptor| PollFd::new(descriptor, PollFlags::POLLIN));
         let watched = &mut watched[..1 + usize::from(watches_ring)];

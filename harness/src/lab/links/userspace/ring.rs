@@ -42,7 +42,12 @@ impl Ring {
     /// Captures the IPv4 frames that arrive in the current namespace.
     pub fn open() -> Result<Self> {
         let flags = SockFlag::SOCK_CLOEXEC;
-        let socket = socket(AddressFamily::Packet, SockType::Raw, flags, SockProtocol::EthIp)?;
+        let socket = socket(
+            AddressFamily::Packet,
+            SockType::Raw,
+            flags,
+            SockProtocol::EthIp,
+        )?;
         let version = libc::tpacket_versions::TPACKET_V2 as libc::c_int;
         system::set_packet_option(&socket, libc::PACKET_VERSION, &version)?;
         let layout = libc::tpacket_req {
