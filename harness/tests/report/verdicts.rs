@@ -146,4 +146,8 @@ fn server_jitter_is_judged_between_its_smallest_and_largest_value() {
 #[test]
 fn jitter_on_a_players_path_says_nothing_of_jitter_between_servers() {
     assert_eq!(server_jitter(false, 100, 1.0), None);
+    // The file's own value changes no path at all.
+    let cells = [("0ms", true), ("8ms", false)]
+        .map(|(jitter, spared)| cslag(150.0, 25.0).varying(JITTER, jitter, spared));
+    assert_eq!(Run::reported(&cells).claim("server-jitter-harmless"), None);
 }

@@ -22,6 +22,7 @@ pub fn height(panel: &Panel, width: f64) -> f64 {
 pub fn draw(sheet: &mut Sheet, panel: &Panel, key: &Key, corner: Spot, size: (f64, f64)) {
     let frame = Frame::fit(panel, corner, size);
     frame.draw_axes(sheet, panel, corner);
+    let mut lines = Vec::new();
     for reference in &panel.references {
         let (name, ends) = match reference {
             Reference::X(x, name) => (name, frame.upright(*x)),
@@ -29,6 +30,7 @@ pub fn draw(sheet: &mut Sheet, panel: &Panel, key: &Key, corner: Spot, size: (f6
         };
         if ends.iter().all(|(x, y)| x.is_finite() && y.is_finite()) {
             key.reference_pen(name).line(sheet, &ends);
+            lines.push(ends);
         }
     }
     let placed = panel
@@ -47,7 +49,7 @@ pub fn draw(sheet: &mut Sheet, panel: &Panel, key: &Key, corner: Spot, size: (f6
     placed
         .iter()
         .for_each(|series| series.draw_values(sheet, &frame));
-    draw_labels(sheet, &placed, &frame);
+    draw_labels(sheet, &placed, &lines, &frame);
     if placed.iter().all(|series| series.points.is_empty()) {
         sheet.text("no data", frame.centre(), BODY, HPos::Center);
     }

@@ -98,12 +98,17 @@ impl Placed {
     }
 }
 
-/// Puts each label at the corner of its point where it covers least.
-pub fn draw_labels(sheet: &mut Sheet, placed: &[Placed], frame: &Frame) {
+/// Puts each label at the corner of its point where it covers least of the markers, the other
+/// labels and the level or upright `lines`.
+pub fn draw_labels(sheet: &mut Sheet, placed: &[Placed], lines: &[[Spot; 2]], frame: &Frame) {
     const CLEAR: f64 = 20.0;
     let points = || placed.iter().flat_map(|series| &series.points);
     // Each is a centre, and half a width and height.
-    let mut taken: Vec<(Spot, Spot)> = Vec::new();
+    let along = |[from, to]: &[Spot; 2]| {
+        let centre = (from.0.midpoint(to.0), from.1.midpoint(to.1));
+        (centre, ((to.0 - centre.0).abs(), (to.1 - centre.1).abs()))
+    };
+    let mut taken: Vec<(Spot, Spot)> = lines.iter().map(along).collect();
     taken.extend(points().map(|point| ((point.x.value, point.y.value), (CLEAR, CLEAR))));
     for point in points().filter(|point| !point.label.is_empty()) {
         let label = font::shorten(&point.label, SMALL, (frame.right - frame.left) / 2.5);
@@ -116,7 +121,7 @@ pub fn draw_labels(sheet: &mut Sheet, placed: &[Placed], frame: &Frame) {
                 wide.max(0.0) * (half.1 + reach.1 - (y - centre.1).abs()).max(0.0)
             });
             if inside {
-                overlaps.sum()
+                overlaps.sum::<f64>().round()
             } else {
                 f64::INFINITY
             }

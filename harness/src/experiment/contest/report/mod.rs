@@ -43,9 +43,11 @@ impl Report {
         let load = |name: &String| Scored::load(store, name, run.engine);
         // Collected in two steps so that the error is always that of the first bad cell.
         let cells: Vec<_> = run.cells.par_iter().map(load).collect();
+        let mut cells = cells.into_iter().collect::<Result<Vec<_>>>()?;
+        agree_on_settings(&mut cells);
         Ok(Self {
             run: run.clone(),
-            cells: cells.into_iter().collect::<Result<_>>()?,
+            cells,
         })
     }
 
@@ -68,6 +70,17 @@ impl Report {
 
     fn cells(&self) -> Cells<'_> {
         self.cells.iter().collect()
+    }
+}
+
+/// A key is between servers only if it is so in every cell: at the file's own value it changes no
+/// path at all. Equal values of a key then also compare as equal.
+fn agree_on_settings(cells: &mut [Scored]) {
+    let settings = cells.iter().flat_map(|scored| &scored.cell.varied);
+    let others = settings.filter(|setting| !setting.between_servers);
+    let others = cells::distinct(others.map(|setting| setting.key.clone()));
+    for setting in cells.iter_mut().flat_map(|scored| &mut scored.cell.varied) {
+        setting.between_servers = !others.contains(&setting.key);
     }
 }
 

@@ -63,7 +63,7 @@ impl<'a> Entrant<'a> {
 
     fn provenance(&self, cells: &Cells) -> String {
         format!(
-            "The {} is {}. {}",
+            "The {} is from the directory {}. {}",
             self.label,
             self.directory,
             words::provenance(&self.report.run, cells)

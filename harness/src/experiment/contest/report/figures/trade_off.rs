@@ -12,14 +12,13 @@ pub(super) fn plot<'a>(cells: &Cells<'a>) -> Option<Plot<'a>> {
         .find(|scored| scored.score.pair_accuracy.is_some())?;
     let panel = |label: &str, time: fn(&Scored) -> Option<Estimate>| {
         let point = |scored: &&Scored| {
-            let budget = scored
-                .cell
-                .budget
-                .map(|budget| format!("ΔT={}", budget.millis()));
+            // Points can coincide, so each says what it is.
+            let name = match scored.contender() {
+                (_, Some(budget)) => format!("ΔT={}", budget.millis()),
+                (policy, None) => policy.to_owned(),
+            };
             Some(Point {
-                label: words::with_caveats(&budget.unwrap_or_default(), scored)
-                    .trim()
-                    .to_owned(),
+                label: words::with_caveats(&name, scored),
                 ..Point::new(time(scored)?, scored.score.pair_accuracy?)
             })
         };
