@@ -1,0 +1,38 @@
+# `make help` lists the targets.
+
+TOPOLOGY ?= paper
+# More flags for `fairlag run`, such as FLAGS=--resume.
+FLAGS ?=
+# Passed through the environment, so that no shell reads a file name as a command.
+override TOPOLOGY := $(value TOPOLOGY)
+export TOPOLOGY
+
+CARGO = scripts/cargo
+FAIRLAG = $(or $(CARGO_TARGET_DIR),target)/release/fairlag
+
+.PHONY: build help reproduce-figures test test-tools test-netem lint bench
+
+build: ## Build target/release/fairlag
+	$(CARGO) build --locked --release
+
+help: ## List the targets
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 20
+
+reproduce-figures: build ## Run the paper's experiment, or TOPOLOGY=file
+	"$(FAIRLAG)" run "$$TOPOLOGY" $(FLAGS)
+
+test: ## The tests that need only the build's own tools
+	$(CARGO) test --locked --workspace
+
+test-tools: ## The tests that drive other programs: ping, iperf3, tshark, Python, sudo, …
+	$(CARGO) test --locked --workspace --features tools --test 'tools*'
+
+test-netem: build ## The netem back end, in a QEMU guest with Debian's kernel
+	scripts/netem-guest/run
+
+lint: ## rustfmt and clippy
+	$(CARGO) fmt --all --check
+	$(CARGO) clippy --locked --workspace --all-targets --all-features -- -D warnings
+
+bench: ## Measure the link engine beside its peers, the simulator and the scorer
+	$(CARGO) bench --locked -p fairlag --bench bench -- $(FLAGS)
