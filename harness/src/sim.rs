@@ -23,11 +23,19 @@ pub fn play<N: Node + From<S>, S: Clone>(stage: &Stage<S>) -> Recording<N::Event
     };
     let nodes = stage.nodes.iter();
     let nodes = nodes.map(|node| (N::from(node.setup.clone()), node.clock_offset));
+    let mut simulation = Simulation::new(nodes, links);
+    simulation.count_traffic(stage.warm..stage.calm);
+    for (node, id) in stage.nodes.iter().zip(0..) {
+        if let Some(at) = node.crash {
+            simulation.crash(at, NodeId(id));
+        }
+    }
     let mut events = Vec::new();
-    Simulation::new(nodes, links).run(stage.end, |at, id, event| events.push((at, id, event)));
+    let traffic = simulation.run(stage.end, |at, id, event| events.push((at, id, event)));
     Recording {
         epoch: Time::ZERO,
         events,
+        traffic,
         disturbance: None,
     }
 }
@@ -51,14 +59,8 @@ impl virtual_time::Network for Links<'_> {
         (self.direction(from, to)).map_or(Some(now), |way| self.model.cross(now, way))
     }
 
-    fn queue(
-        &mut self,
-        now: Time,
-        from: NodeId,
-        to: NodeId,
-        payload_bytes: impl FnOnce() -> usize,
-    ) -> Option<Time> {
-        let frame_bytes = || payload_bytes() as u64 + OVERHEAD_BYTES;
+    fn queue(&mut self, now: Time, from: NodeId, to: NodeId, payload_bytes: usize) -> Option<Time> {
+        let frame_bytes = payload_bytes as u64 + OVERHEAD_BYTES;
         (self.direction(from, to)).map_or(Some(now), |way| self.model.queue(now, way, frame_bytes))
     }
 

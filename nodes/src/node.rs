@@ -18,7 +18,7 @@ impl NodeId {
 /// A state machine without I/O. `now` is always the node's own clock, which may be wrong.
 pub trait Node {
     type Message: Serialize + DeserializeOwned + Clone + Send + 'static;
-    type Event;
+    type Event: Clone;
 
     fn receive(&mut self, now: Time, from: NodeId, message: Self::Message, out: &mut Output<Self>);
 
@@ -30,6 +30,19 @@ pub trait Node {
 
     /// Logs what is left to say when the run ends.
     fn finish(&self, out: &mut Output<Self>);
+
+    /// An event with a key outlives a crash: it is stored before its step's messages are sent, in
+    /// place of the last with that key.
+    fn durable_key(_event: &Self::Event) -> Option<Vec<u8>>
+    where
+        Self: Sized,
+    {
+        None
+    }
+
+    /// The first call to a node that replaces a crashed one, for the `incarnation`th time. It gets
+    /// the stored events in order of their keys.
+    fn recover(&mut self, _now: Time, _incarnation: u32, _stored: Vec<Self::Event>) {}
 }
 
 pub type Output<N> = Outbox<<N as Node>::Message, <N as Node>::Event>;
@@ -68,5 +81,35 @@ impl<M, E> Outbox<M, E> {
 
     pub fn log(&mut self, event: E) {
         self.events.push(event);
+    }
+}
+
+/// What a node sent and received. Bytes are those of its encoded messages, without any header.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Traffic {
+    pub messages_in: u64,
+    pub bytes_in: u64,
+    pub messages_out: u64,
+    pub bytes_out: u64,
+}
+
+impl Traffic {
+    pub fn received(&mut self, bytes: usize) {
+        self.messages_in += 1;
+        self.bytes_in += bytes as u64;
+    }
+
+    pub fn sent(&mut self, bytes: usize) {
+        self.messages_out += 1;
+        self.bytes_out += bytes as u64;
+    }
+}
+
+impl std::ops::AddAssign for Traffic {
+    fn add_assign(&mut self, more: Self) {
+        self.messages_in += more.messages_in;
+        self.bytes_in += more.bytes_in;
+        self.messages_out += more.messages_out;
+        self.bytes_out += more.bytes_out;
     }
 }

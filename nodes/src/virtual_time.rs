@@ -1,11 +1,12 @@
 //! Internal. Drives nodes in virtual time, where computing takes no time at all.
 
 use std::collections::{BTreeMap, HashMap};
+use std::ops::Range;
 
 use postcard::ser_flavors::Size;
 
 use crate::agenda::Agenda;
-use crate::node::{Delivery, Node, NodeId, Output};
+use crate::node::{Delivery, Node, NodeId, Output, Traffic};
 use crate::{Span, Time};
 
 /// What happens to packets between nodes. Each call's `now` is at least the last one's.
@@ -19,7 +20,7 @@ pub trait Network {
         now: Time,
         _from: NodeId,
         _to: NodeId,
-        _payload_bytes: impl FnOnce() -> usize,
+        _payload_bytes: usize,
     ) -> Option<Time> {
         Some(now)
     }
@@ -31,31 +32,40 @@ pub trait Network {
 pub struct Simulation<N: Node, W> {
     members: Vec<Member<N>>,
     network: W,
-    agenda: Agenda<Task<N::Message>>,
+    agenda: Agenda<Task<N>>,
     streams: HashMap<(NodeId, NodeId), Stream<N::Message>>,
     out: Output<N>,
-    delivered: u64,
+    counted: Range<Time>,
 }
 
-struct Member<N> {
-    node: N,
+struct Member<N: Node> {
+    /// Absent while it has crashed.
+    node: Option<N>,
+    incarnation: u32,
     clock_offset: Span,
     /// The earliest `Task::Wake` for this node on the agenda.
     alarm: Option<Time>,
+    stored: BTreeMap<Vec<u8>, N::Event>,
+    traffic: Traffic,
 }
 
-enum Task<M> {
+enum Task<N: Node> {
     Wake(NodeId),
-    Send(Packet<M>),
-    Queue(Packet<M>),
-    Deliver(Packet<M>),
+    Resend(Packet<N::Message>),
+    Queue(Packet<N::Message>),
+    Deliver(Packet<N::Message>),
+    Crash(NodeId),
+    Restart(NodeId, Box<N>),
 }
 
 struct Packet<M> {
     from: NodeId,
     to: NodeId,
+    /// Of sender and receiver. A connection does not outlive either.
+    incarnations: (u32, u32),
     /// Its place in the stream, if it is reliable.
     place: Option<u64>,
+    bytes: usize,
     message: M,
 }
 
@@ -63,16 +73,21 @@ struct Packet<M> {
 struct Stream<M> {
     sent: u64,
     delivered: u64,
-    early: BTreeMap<u64, M>,
+    early: BTreeMap<u64, Packet<M>>,
 }
+
+type Log<'a, E> = &'a mut dyn FnMut(Time, NodeId, E);
 
 impl<N: Node, W: Network> Simulation<N, W> {
     /// Starts at time zero. Each node comes with how far its clock is ahead; its position is its id.
     pub fn new(nodes: impl IntoIterator<Item = (N, Span)>, network: W) -> Self {
         let members = nodes.into_iter().map(|(node, clock_offset)| Member {
-            node,
+            node: Some(node),
+            incarnation: 0,
             clock_offset,
             alarm: None,
+            stored: BTreeMap::new(),
+            traffic: Traffic::default(),
         });
         let mut simulation = Self {
             members: members.collect(),
@@ -80,7 +95,7 @@ impl<N: Node, W: Network> Simulation<N, W> {
             agenda: Agenda::default(),
             streams: HashMap::new(),
             out: Output::<N>::default(),
-            delivered: 0,
+            counted: Time::MIN..Time::MAX,
         };
         for id in (0..).take(simulation.members.len()) {
             simulation.set_alarm(Time::ZERO, NodeId(id));
@@ -88,27 +103,67 @@ impl<N: Node, W: Network> Simulation<N, W> {
         simulation
     }
 
-    /// Runs to `end`, logs each event at its true time, and counts the messages delivered.
-    pub fn run(mut self, end: Time, mut log: impl FnMut(Time, NodeId, N::Event)) -> u64 {
+    /// From `at` the node does nothing, and messages to it vanish.
+    pub fn crash(&mut self, at: Time, id: NodeId) {
+        self.agenda.add(at, Task::Crash(id));
+    }
+
+    /// At `at`, `fresh` takes the node's place, with nothing but its stored events.
+    pub fn restart(&mut self, at: Time, id: NodeId, fresh: N) {
+        self.agenda.add(at, Task::Restart(id, Box::new(fresh)));
+    }
+
+    /// Counts traffic only within these times.
+    pub fn count_traffic(&mut self, during: Range<Time>) {
+        self.counted = during;
+    }
+
+    /// Runs to `end`, logs each event at its true time, and gives each node's traffic.
+    pub fn run(mut self, end: Time, mut log: impl FnMut(Time, NodeId, N::Event)) -> Vec<Traffic> {
         while let Some((now, task)) = self.agenda.take(end) {
             match task {
-                Task::Wake(id) if self.members[id.index()].alarm == Some(now) => {
-                    self.members[id.index()].alarm = None;
-                    self.step(now, id, None, &mut log);
+                Task::Wake(id) => {
+                    let alarm = &mut self.members[id.index()].alarm;
+                    if alarm.take_if(|alarm| *alarm == now).is_some() {
+                        self.step(now, id, None, &mut log);
+                    }
                 }
-                Task::Wake(_) => {}
-                Task::Send(packet) => self.send(now, packet),
+                Task::Resend(packet) if self.is_connected(&packet) => self.send(now, packet),
+                Task::Resend(_) => {}
                 Task::Queue(packet) => self.queue(now, packet, &mut log),
                 Task::Deliver(packet) => self.deliver(now, packet, &mut log),
+                Task::Crash(id) => self.members[id.index()].node = None,
+                Task::Restart(id, fresh) => self.replace(now, id, *fresh),
             }
         }
         for (id, member) in (0..).zip(&self.members) {
-            member.node.finish(&mut self.out);
+            member.node.iter().for_each(|it| it.finish(&mut self.out));
             for event in self.out.events.drain(..) {
                 log(end, NodeId(id), event);
             }
         }
-        self.delivered
+        self.members.iter().map(|member| member.traffic).collect()
+    }
+
+    fn replace(&mut self, now: Time, id: NodeId, mut fresh: N) {
+        let member = &mut self.members[id.index()];
+        member.incarnation += 1;
+        let stored = member.stored.values().cloned().collect();
+        fresh.recover(now + member.clock_offset, member.incarnation, stored);
+        member.node = Some(fresh);
+        self.streams.retain(|&(from, to), _| from != id && to != id);
+        self.set_alarm(now, id);
+    }
+
+    fn incarnations(&self, from: NodeId, to: NodeId) -> (u32, u32) {
+        let of = |id: NodeId| self.members[id.index()].incarnation;
+        (of(from), of(to))
+    }
+
+    fn is_connected(&self, packet: &Packet<N::Message>) -> bool {
+        let lives = |id: NodeId| self.members[id.index()].node.is_some();
+        let is_current = packet.incarnations == self.incarnations(packet.from, packet.to);
+        is_current && lives(packet.from) && lives(packet.to)
     }
 
     fn send(&mut self, now: Time, packet: Packet<N::Message>) {
@@ -118,17 +173,11 @@ impl<N: Node, W: Network> Simulation<N, W> {
         }
     }
 
-    fn queue(
-        &mut self,
-        now: Time,
-        packet: Packet<N::Message>,
-        log: &mut impl FnMut(Time, NodeId, N::Event),
-    ) {
-        let size = || {
-            postcard::serialize_with_flavor(&packet.message, Size::default())
-                .expect("counting bytes cannot fail")
-        };
-        match self.network.queue(now, packet.from, packet.to, size) {
+    fn queue(&mut self, now: Time, packet: Packet<N::Message>, log: Log<N::Event>) {
+        match self
+            .network
+            .queue(now, packet.from, packet.to, packet.bytes)
+        {
             Some(arrival) if arrival <= now => self.deliver(now, packet, log),
             Some(arrival) => self.agenda.add(arrival, Task::Deliver(packet)),
             None => self.lose(now, packet),
@@ -138,28 +187,26 @@ impl<N: Node, W: Network> Simulation<N, W> {
     fn lose(&mut self, now: Time, packet: Packet<N::Message>) {
         if packet.place.is_some() {
             let retry = now + self.network.retry_after(packet.from, packet.to);
-            self.agenda.add(retry, Task::Send(packet));
+            self.agenda.add(retry, Task::Resend(packet));
         }
     }
 
-    fn deliver(
-        &mut self,
-        now: Time,
-        packet: Packet<N::Message>,
-        log: &mut impl FnMut(Time, NodeId, N::Event),
-    ) {
+    fn deliver(&mut self, now: Time, packet: Packet<N::Message>, log: Log<N::Event>) {
         let Packet { from, to, .. } = packet;
+        if packet.incarnations != self.incarnations(from, to) {
+            return;
+        }
         let Some(place) = packet.place else {
-            return self.step(now, to, Some((from, packet.message)), log);
+            return self.step(now, to, Some(packet), log);
         };
-        self.stream(from, to).early.insert(place, packet.message);
+        self.stream(from, to).early.insert(place, packet);
         loop {
             let stream = self.stream(from, to);
-            let Some(message) = stream.early.remove(&stream.delivered) else {
+            let Some(packet) = stream.early.remove(&stream.delivered) else {
                 break;
             };
             stream.delivered += 1;
-            self.step(now, to, Some((from, message)), log);
+            self.step(now, to, Some(packet), log);
         }
     }
 
@@ -167,43 +214,66 @@ impl<N: Node, W: Network> Simulation<N, W> {
         &mut self,
         now: Time,
         id: NodeId,
-        input: Option<(NodeId, N::Message)>,
-        log: &mut impl FnMut(Time, NodeId, N::Event),
+        input: Option<Packet<N::Message>>,
+        log: Log<N::Event>,
     ) {
+        let is_counted = self.counted.contains(&now);
         let member = &mut self.members[id.index()];
+        let Some(node) = &mut member.node else { return };
         let local = now + member.clock_offset;
-        if let Some((from, message)) = input {
-            self.delivered += 1;
-            member.node.receive(local, from, message, &mut self.out);
+        if let Some(packet) = input {
+            if is_counted {
+                member.traffic.received(packet.bytes);
+            }
+            node.receive(local, packet.from, packet.message, &mut self.out);
         }
-        if member.node.deadline().is_some_and(|due| due <= local) {
-            member.node.wake(local, &mut self.out);
+        if node.deadline().is_some_and(|due| due <= local) {
+            node.wake(local, &mut self.out);
         }
         for event in self.out.events.drain(..) {
+            if let Some(key) = N::durable_key(&event) {
+                member.stored.insert(key, event.clone());
+            }
             log(now, id, event);
         }
         let mut messages = std::mem::take(&mut self.out.messages);
         for (to, delivery, message) in messages.drain(..) {
-            let place = (delivery == Delivery::Reliable).then(|| {
-                let stream = self.stream(id, to);
-                stream.sent += 1;
-                stream.sent - 1
-            });
-            let packet = Packet {
-                from: id,
-                to,
-                place,
-                message,
-            };
+            let packet = self.pack(id, to, delivery, message);
+            if is_counted {
+                self.members[id.index()].traffic.sent(packet.bytes);
+            }
             self.send(now, packet);
         }
         self.out.messages = messages;
         self.set_alarm(now, id);
     }
 
+    fn pack(
+        &mut self,
+        from: NodeId,
+        to: NodeId,
+        delivery: Delivery,
+        message: N::Message,
+    ) -> Packet<N::Message> {
+        let place = (delivery == Delivery::Reliable).then(|| {
+            let stream = self.stream(from, to);
+            stream.sent += 1;
+            stream.sent - 1
+        });
+        let bytes = postcard::serialize_with_flavor(&message, Size::default());
+        Packet {
+            from,
+            to,
+            incarnations: self.incarnations(from, to),
+            place,
+            bytes: bytes.expect("counting bytes cannot fail"),
+            message,
+        }
+    }
+
     fn set_alarm(&mut self, now: Time, id: NodeId) {
         let member = &mut self.members[id.index()];
-        let Some(deadline) = member.node.deadline() else {
+        let Some(deadline) = member.node.as_ref().and_then(N::deadline) else {
             return;
         };
         let due = now.max(deadline - member.clock_offset);

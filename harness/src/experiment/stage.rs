@@ -1,6 +1,6 @@
 //! What an experiment hands an engine for one cell, and what it gets back.
 
-use fairlag_nodes::node::NodeId;
+use fairlag_nodes::node::{NodeId, Traffic};
 use fairlag_nodes::{Span, Time};
 
 use crate::lab::Disturbance;
@@ -15,6 +15,8 @@ pub struct Stage<'a, S> {
     pub seed: u64,
     /// When warm-up ends, and the network's changes start to count. The cell starts at zero.
     pub warm: Time,
+    /// When the workload stops, and with it the counting of traffic.
+    pub calm: Time,
     pub end: Time,
 }
 
@@ -25,6 +27,8 @@ pub struct Placed<S> {
     pub clock_offset: Span,
     /// The nodes that this one connects to. It may talk to those, and to any that connect to it.
     pub dials: Vec<NodeId>,
+    /// When it is killed.
+    pub crash: Option<Time>,
     pub setup: S,
 }
 
@@ -33,6 +37,8 @@ pub struct Recording<E> {
     pub epoch: Time,
     /// In order of time, which counts from the epoch.
     pub events: Vec<(Time, NodeId, E)>,
+    /// By node, from `warm` to `calm`. A process that was killed took its counts with it.
+    pub traffic: Vec<Traffic>,
     /// Absent in virtual time.
     pub disturbance: Option<Disturbance>,
 }

@@ -89,17 +89,12 @@ impl Model {
     }
 
     /// When a frame that has crossed at `now` leaves the bottleneck; `None` if its buffer is full.
-    pub fn queue(
-        &mut self,
-        now: Time,
-        direction: Direction,
-        frame_bytes: impl FnOnce() -> u64,
-    ) -> Option<Time> {
+    pub fn queue(&mut self, now: Time, direction: Direction, frame_bytes: u64) -> Option<Time> {
         let link = self.link(direction)?;
         let Some(rate) = link.path.rate else {
             return Some(now);
         };
-        let paid_up = link.paid_up.max(now) + rate.time_for(frame_bytes());
+        let paid_up = link.paid_up.max(now) + rate.time_for(frame_bytes);
         let leaves = paid_up - rate.time_for(rate.bucket_bytes());
         if leaves - now > rate.time_for(rate.buffer_bytes(link.path.queue)) {
             return None;
@@ -183,7 +178,7 @@ mod tests {
     fn bottleneck_passes_its_rate_and_holds_no_more_than_its_queue() {
         let (mut model, direction) = model(r#"rate = "8Mbit", queue = "20ms""#, "");
         let offered = (0..20_000).map(|n| Time::ZERO + Span::from_micros(500) * n);
-        let waits = offered.filter_map(|now| Some(model.queue(now, direction, || 1000)? - now));
+        let waits = offered.filter_map(|now| Some(model.queue(now, direction, 1000)? - now));
         let waits: Vec<Span> = waits.collect();
         // Ten seconds at 1,000 frames a second, plus the buffer's 20 and the bucket's 3.
         assert!((10_020..=10_024).contains(&waits.len()));

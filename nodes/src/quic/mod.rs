@@ -1,18 +1,19 @@
 //! Internal. Drives a node over QUIC, on the real clock. Needs a one-thread tokio runtime.
 
 mod config;
+mod connection;
 mod peers;
 mod timer;
 
-use std::net::SocketAddr;
+use std::ops::Range;
 
 pub use config::Identity;
 pub use peers::{Listener, Peer};
 pub use timer::monotonic;
 
-use crate::node::{Node, Output};
+use crate::node::{Node, Output, Traffic};
 use crate::{Span, Time};
-use peers::Peers;
+use peers::{Input, Peers};
 use timer::Timer;
 
 #[derive(Debug, thiserror::Error)]
@@ -21,15 +22,17 @@ pub enum Error {
     Setup(String),
     #[error("the connection with {peer} failed: {reason}")]
     Connection { peer: String, reason: String },
-    #[error("{0} connected, but is no peer of this node")]
-    Stranger(SocketAddr),
     #[error("the timer failed")]
     Timer(#[from] std::io::Error),
 }
 
 /// Watches a node run. Its times count from the epoch, and are true.
 pub trait Observer<E> {
-    fn event(&mut self, at: Time, event: E);
+    /// Takes one step's events. Its messages are sent only after this has returned.
+    fn events(&mut self, at: Time, events: Vec<E>);
+
+    /// A connection has failed. The node goes on without it.
+    fn broken(&mut self, error: Error);
 
     /// The node woke at `at` for a deadline that had passed `lateness` before.
     fn woke(&mut self, at: Time, lateness: Span);
@@ -41,47 +44,55 @@ pub trait Observer<E> {
 pub const PULSE: Span = Span::from_millis(250);
 
 /// When a node runs, and how wrong its clock is.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct Schedule {
     /// The reading of [`monotonic`] that is time zero.
     pub epoch: Time,
     /// When to stop, counted from the epoch.
     pub end: Time,
+    /// When traffic is counted.
+    pub counted: Range<Time>,
     pub clock_offset: Span,
     /// Shifts the pulse, so that nodes do not all report at once.
     pub pulse_phase: Span,
 }
 
-/// A node's connections, all established.
+/// A node's connections.
 pub struct Driver<N: Node>(Peers<N::Message>);
 
 impl<N: Node> Driver<N> {
-    /// Dials the peers that are ours to dial, and waits for the others.
-    pub async fn connect(listener: Listener, peers: Vec<Peer>) -> Result<Self, Error> {
-        Ok(Self(Peers::connect(listener, peers).await?))
+    /// Starts to dial the peers that are ours to dial, and to accept the others.
+    pub fn new(listener: Listener, peers: Vec<Peer>) -> Result<Self, Error> {
+        Ok(Self(Peers::new(listener, peers)?))
     }
 
-    /// Runs `node` from the epoch to the end.
+    /// Waits until every peer is connected.
+    pub async fn all_connected(&mut self) -> Result<(), Error> {
+        self.0.all_connected().await
+    }
+
+    /// Runs `node` from the epoch, or from now if that has passed, to the end.
     pub async fn run(
         &mut self,
         mut node: N,
         schedule: Schedule,
         observer: &mut impl Observer<N::Event>,
-    ) -> Result<(), Error> {
+    ) -> Result<Traffic, Error> {
         let Schedule {
             end, clock_offset, ..
         } = schedule;
         let mut timer = Timer::new(schedule.epoch)?;
         let mut out = Output::<N>::default();
-        let mut pulse = Time::ZERO + schedule.pulse_phase;
+        let mut traffic = Traffic::default();
         timer.until(Time::ZERO).await?;
         let mut now = timer.now();
+        let mut pulse = now + schedule.pulse_phase;
         while now < end {
             let deadline = node.deadline().map(|due| now.max(due - clock_offset));
             let alarm = deadline.unwrap_or(end).min(end).min(pulse);
             let input = tokio::select! {
                 biased;
-                input = self.0.receive() => Some(input?),
+                input = self.0.receive() => Some(input),
                 rung = timer.until(alarm) => rung.map(|()| None)?,
             };
             now = timer.now();
@@ -89,17 +100,26 @@ impl<N: Node> Driver<N> {
                 observer.woke(now, now - alarm);
             }
             let local = now + clock_offset;
-            if let Some((from, message)) = input {
-                node.receive(local, from, message, &mut out);
+            let mut step = Traffic::default();
+            match input {
+                Some(Input::Message(from, message, bytes)) => {
+                    step.received(bytes);
+                    node.receive(local, from, message, &mut out);
+                }
+                Some(Input::Broken(error)) => observer.broken(error),
+                None => {}
             }
             if node.deadline().is_some_and(|due| due <= local) {
                 node.wake(local, &mut out);
             }
-            for event in out.events.drain(..) {
-                observer.event(now, event);
+            if !out.events.is_empty() {
+                observer.events(now, std::mem::take(&mut out.events));
             }
             for (to, delivery, message) in out.messages.drain(..) {
-                self.0.send(to, delivery, &message)?;
+                step.sent(self.0.send(to, delivery, &message));
+            }
+            if schedule.counted.contains(&now) {
+                traffic += step;
             }
             if now >= pulse {
                 pulse = now + PULSE;
@@ -107,9 +127,7 @@ impl<N: Node> Driver<N> {
             }
         }
         node.finish(&mut out);
-        for event in out.events {
-            observer.event(now, event);
-        }
-        Ok(())
+        observer.events(now, out.events);
+        Ok(traffic)
     }
 }

@@ -1,23 +1,17 @@
-//! A node's connections: datagrams, and one stream each way for reliable messages.
+//! A node's connections. One that fails costs only itself, and a peer may connect anew.
 
 use std::collections::HashMap;
-use std::convert::Infallible;
 use std::net::{SocketAddr, UdpSocket};
 use std::sync::Arc;
 
-use quinn::{Connection, Endpoint, EndpointConfig, TokioRuntime};
+use quinn::{Connection, ConnectionError, Endpoint, EndpointConfig, TokioRuntime};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
-use tokio::task::JoinSet;
 
 use super::config::{SERVER_NAME, setup_error};
-use super::{Error, Identity};
+use super::{Error, Identity, connection};
 use crate::node::{Delivery, NodeId};
-
-/// The largest reliable message.
-const LARGEST_MESSAGE: u32 = 4 << 20;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Peer {
@@ -26,13 +20,6 @@ pub struct Peer {
     pub address: SocketAddr,
     /// Whether we dial it; if not, it dials us.
     pub dial: bool,
-}
-
-impl Peer {
-    fn failed(&self, reason: impl ToString) -> Error {
-        let (peer, reason) = (self.name.clone(), reason.to_string());
-        Error::Connection { peer, reason }
-    }
 }
 
 /// A socket that is ready for connections.
@@ -51,139 +38,148 @@ impl Listener {
     }
 }
 
-type Input<M> = Result<(NodeId, M), Error>;
-type Failure = Box<dyn std::error::Error + Send + Sync>;
+pub(super) enum Input<M> {
+    /// With its size in bytes.
+    Message(NodeId, M, usize),
+    Broken(Error),
+}
+
+enum Signal<M> {
+    Input(Input<M>),
+    Connected(NodeId, Connection),
+}
 
 pub(super) struct Peers<M> {
     links: HashMap<NodeId, Link>,
-    inbox: UnboundedReceiver<Input<M>>,
+    inbox: UnboundedReceiver<Signal<M>>,
+    signals: UnboundedSender<Signal<M>>,
 }
 
 struct Link {
-    peer: Peer,
-    connection: Connection,
+    name: String,
+    connection: Option<Connection>,
     stream: UnboundedSender<Vec<u8>>,
+    /// Holds reliable messages until the first connection.
+    backlog: Option<UnboundedReceiver<Vec<u8>>>,
 }
 
 impl<M: Serialize + DeserializeOwned + Send + 'static> Peers<M> {
-    pub async fn connect(Listener(endpoint): Listener, peers: Vec<Peer>) -> Result<Self, Error> {
-        let mut handshakes = JoinSet::new();
-        let mut callers = HashMap::new();
-        for peer in peers {
+    /// Dials the peers that are ours to dial, and from now on accepts any of them.
+    pub fn new(Listener(endpoint): Listener, peers: Vec<Peer>) -> Result<Self, Error> {
+        let (signals, inbox) = unbounded_channel();
+        let mut links = HashMap::new();
+        for peer in &peers {
             if peer.dial {
                 let dialling = endpoint.connect(peer.address, SERVER_NAME);
-                let dialling = dialling.map_err(|error| peer.failed(error))?;
-                handshakes.spawn(async move { (dialling.await, peer) });
-            } else {
-                callers.insert(peer.address, peer);
+                let handshake = dialling.map_err(setup_error)?;
+                tokio::spawn(shake_hands(handshake, peer.clone(), signals.clone()));
+            }
+            let (stream, backlog) = unbounded_channel();
+            let link = Link {
+                name: peer.name.clone(),
+                connection: None,
+                stream,
+                backlog: Some(backlog),
+            };
+            links.insert(peer.id, link);
+        }
+        tokio::spawn(accept(endpoint, peers, signals.clone()));
+        Ok(Self {
+            links,
+            inbox,
+            signals,
+        })
+    }
+
+    /// Waits until every peer is connected. No node may be sending yet.
+    pub async fn all_connected(&mut self) -> Result<(), Error> {
+        while self.links.values().any(|link| link.connection.is_none()) {
+            if let Some(Input::Broken(error)) = self.next_signal().await {
+                return Err(error);
             }
         }
-        while !callers.is_empty()
-            && let Some(incoming) = endpoint.accept().await
-        {
-            let address = incoming.remote_address();
-            let peer = callers.remove(&address).ok_or(Error::Stranger(address))?;
-            handshakes.spawn(async move { (incoming.await, peer) });
-        }
-        let (deliver, inbox) = unbounded_channel();
-        let mut links = HashMap::new();
-        for (connection, peer) in handshakes.join_all().await {
-            let connection = connection.map_err(|error| peer.failed(error))?;
-            links.insert(peer.id, Link::open(peer, connection, &deliver));
-        }
-        Ok(Self { links, inbox })
+        Ok(())
     }
 
     /// Safe to cancel.
     pub async fn receive(&mut self) -> Input<M> {
-        match self.inbox.recv().await {
-            Some(input) => input,
-            None => std::future::pending().await,
+        loop {
+            if let Some(input) = self.next_signal().await {
+                return input;
+            }
         }
     }
 
-    pub fn send(&self, to: NodeId, delivery: Delivery, message: &M) -> Result<(), Error> {
-        let link = &self.links[&to];
-        let bytes = postcard::to_stdvec(message).map_err(|error| link.peer.failed(error))?;
-        let sent: Result<(), Failure> = match delivery {
-            Delivery::Datagram => (link.connection.send_datagram(bytes.into())).map_err(Into::into),
-            Delivery::Reliable => link.stream.send(bytes).map_err(Into::into),
+    /// Gives the message's size in bytes. One for a peer that has gone vanishes.
+    pub fn send(&self, to: NodeId, delivery: Delivery, message: &M) -> usize {
+        let bytes = postcard::to_stdvec(message).expect("messages are plain data");
+        let size = bytes.len();
+        let Some(link) = self.links.get(&to) else {
+            return size;
         };
-        sent.map_err(|error| link.peer.failed(error))
-    }
-}
-
-impl Link {
-    fn open<M: DeserializeOwned + Send + 'static>(
-        peer: Peer,
-        connection: Connection,
-        deliver: &UnboundedSender<Input<M>>,
-    ) -> Self {
-        let (stream, outgoing) = unbounded_channel();
-        let (id, inbox) = (peer.id, deliver.clone());
-        let hand_in = move |bytes: &[u8]| -> Result<(), Failure> {
-            // The inbox closes only when the node has finished.
-            drop(inbox.send(Ok((id, postcard::from_bytes(bytes)?))));
-            Ok(())
-        };
-        let datagrams = read_datagrams(connection.clone(), hand_in.clone());
-        supervise(datagrams, &peer, deliver);
-        supervise(read_stream(connection.clone(), hand_in), &peer, deliver);
-        supervise(write_stream(connection.clone(), outgoing), &peer, deliver);
-        Self {
-            peer,
-            connection,
-            stream,
+        let fits = |it: &Connection| it.max_datagram_size().is_some_and(|most| size <= most);
+        match (delivery, &link.connection) {
+            (Delivery::Datagram, None) => {}
+            (Delivery::Datagram, Some(it)) if fits(it) => drop(it.send_datagram(bytes.into())),
+            _ => drop(link.stream.send(bytes)),
         }
+        size
+    }
+
+    async fn next_signal(&mut self) -> Option<Input<M>> {
+        let (id, connection) = match self.inbox.recv().await? {
+            Signal::Input(input) => return Some(input),
+            Signal::Connected(id, connection) => (id, connection),
+        };
+        let link = self.links.get_mut(&id)?;
+        link.connection = Some(connection.clone());
+        let outgoing = link.backlog.take().unwrap_or_else(|| {
+            let (stream, outgoing) = unbounded_channel();
+            link.stream = stream;
+            outgoing
+        });
+        let (name, signals) = (link.name.clone(), self.signals.clone());
+        tokio::spawn(async move {
+            let signal = |input| drop(signals.send(Signal::Input(input)));
+            let hand_in = |message, bytes| signal(Input::Message(id, message, bytes));
+            let failure = connection::serve(connection, outgoing, hand_in).await;
+            signal(broken(name, failure));
+        });
+        None
     }
 }
 
-/// Runs `work`, and puts its failure in the node's inbox.
-fn supervise<M: Send + 'static>(
-    work: impl Future<Output = Result<Infallible, Failure>> + Send + 'static,
-    peer: &Peer,
-    deliver: &UnboundedSender<Input<M>>,
+fn broken<M>(peer: String, reason: impl ToString) -> Input<M> {
+    let reason = reason.to_string();
+    Input::Broken(Error::Connection { peer, reason })
+}
+
+async fn accept<M: Send + 'static>(
+    endpoint: Endpoint,
+    peers: Vec<Peer>,
+    signals: UnboundedSender<Signal<M>>,
 ) {
-    let (peer, deliver) = (peer.clone(), deliver.clone());
-    tokio::spawn(async move {
-        let Err(failure) = work.await;
-        drop(deliver.send(Err(peer.failed(failure))));
-    });
-}
-
-async fn read_datagrams(
-    connection: Connection,
-    hand_in: impl Fn(&[u8]) -> Result<(), Failure>,
-) -> Result<Infallible, Failure> {
-    loop {
-        hand_in(&connection.read_datagram().await?)?;
-    }
-}
-
-async fn read_stream(
-    connection: Connection,
-    hand_in: impl Fn(&[u8]) -> Result<(), Failure>,
-) -> Result<Infallible, Failure> {
-    let mut stream = connection.accept_uni().await?;
-    loop {
-        let length = stream.read_u32().await?;
-        if length > LARGEST_MESSAGE {
-            return Err(format!("it announced a message of {length} bytes").into());
+    let by_address: HashMap<_, _> = peers.into_iter().map(|it| (it.address, it)).collect();
+    while let Some(incoming) = endpoint.accept().await {
+        match by_address.get(&incoming.remote_address()) {
+            Some(peer) => drop(tokio::spawn(shake_hands(
+                incoming,
+                peer.clone(),
+                signals.clone(),
+            ))),
+            None => incoming.refuse(),
         }
-        let mut bytes = vec![0; length as usize];
-        stream.read_exact(&mut bytes).await?;
-        hand_in(&bytes)?;
     }
 }
 
-async fn write_stream(
-    connection: Connection,
-    mut outgoing: UnboundedReceiver<Vec<u8>>,
-) -> Result<Infallible, Failure> {
-    let mut stream = connection.open_uni().await?;
-    loop {
-        let bytes = outgoing.recv().await.ok_or("the node has finished")?;
-        stream.write_u32(bytes.len().try_into()?).await?;
-        stream.write_all(&bytes).await?;
-    }
+async fn shake_hands<M>(
+    handshake: impl IntoFuture<Output = Result<Connection, ConnectionError>>,
+    peer: Peer,
+    signals: UnboundedSender<Signal<M>>,
+) {
+    // The inbox closes only when the node has finished.
+    drop(signals.send(match handshake.await {
+        Ok(connection) => Signal::Connected(peer.id, connection),
+        Err(error) => Signal::Input(broken(peer.name, error)),
+    }));
 }

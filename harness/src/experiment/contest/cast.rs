@@ -99,6 +99,7 @@ impl<'a> Cast<'a> {
                 host: server.host,
                 clock_offset: server.clock_offset,
                 dials: vec![GAME_SERVER],
+                crash: None,
                 setup: Setup::AgentHost(AgentHostSetup {
                     rules: self.rules,
                     server: GAME_SERVER,
@@ -117,6 +118,7 @@ impl<'a> Cast<'a> {
             nodes,
             seed: self.cell.name.bytes().fold(start, fold),
             warm: self.timetable.warm,
+            calm: self.timetable.calm,
             end: self.timetable.end,
         }
     }
@@ -128,6 +130,7 @@ impl<'a> Cast<'a> {
             host: server.host,
             clock_offset: server.clock_offset,
             dials: Vec::new(),
+            crash: None,
             setup: Setup::Server(ServerSetup {
                 rules: self.rules,
                 tick: self.game.tick,
@@ -156,6 +159,7 @@ impl<'a> Cast<'a> {
             host: player.host,
             clock_offset: player.clock_offset,
             dials: vec![agent],
+            crash: None,
             setup: Setup::Client(ClientSetup {
                 player: PlayerId(index as u32),
                 agent,

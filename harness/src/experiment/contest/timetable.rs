@@ -21,6 +21,8 @@ pub struct Timetable {
     pub rehearsals: u32,
     /// When the first scored target is placed.
     pub warm: Time,
+    /// When the turn after the last would come.
+    pub calm: Time,
     pub end: Time,
     /// No update that is merely held up is overtaken by this much.
     pub patience: Span,
@@ -68,6 +70,7 @@ impl Timetable {
         Self {
             rehearsals,
             warm,
+            calm: time_of(targets),
             end: time_of(targets - 1) + response + longest(reactions) + patience + repair,
             patience,
             placements,

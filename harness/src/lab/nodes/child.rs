@@ -5,10 +5,14 @@ use std::net::UdpSocket;
 
 use anyhow::{Context, Result, bail};
 use fairlag_nodes::node::Node;
-use fairlag_nodes::quic::{Driver, Listener, Observer, PULSE, Schedule};
+use fairlag_nodes::quic::{self, Driver, Listener, Observer, PULSE, Schedule};
 use fairlag_nodes::{Span, Time};
 use futures_util::future::{Either, select};
+use nix::sys::signal::{SigEvent, SigevNotify, Signal};
 use nix::sys::socket::{setsockopt, sockopt};
+use nix::sys::time::{TimeSpec, TimeValLike};
+use nix::sys::timer::{Expiration, Timer, TimerSetTimeFlags};
+use nix::time::ClockId;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -51,8 +55,8 @@ where
 
     next_order().await?;
     let peers = briefing.peers.len();
-    let mut driver =
-        pulsing::<N::Event, _>(Driver::<N>::connect(listener, briefing.peers)).await??;
+    let mut driver = Driver::<N>::new(listener, briefing.peers)?;
+    pulsing::<N::Event, _>(driver.all_connected()).await??;
     eprintln!("connected to {peers} peers");
     report(Report::Connected)?;
 
@@ -64,26 +68,44 @@ where
         "starting at {} ns; SCHED_FIFO: {is_real_time}",
         epoch.nanos()
     );
+    let crash = briefing.crash.map(|at| epoch + (at - Time::ZERO));
+    crash.map(Report::Doomed).map(report).transpose()?;
+    let _fuse = crash.map(kill_at).transpose()?;
     let schedule = Schedule {
         epoch,
         end: briefing.end,
+        counted: briefing.counted,
         clock_offset: briefing.clock_offset,
         pulse_phase: briefing.pulse_phase,
     };
     let mut diary = Diary {
         epoch,
+        is_doomed: crash.is_some(),
         events: Vec::new(),
         punctuality: Punctuality::default(),
     };
-    driver
+    let traffic = driver
         .run(N::from(briefing.setup), schedule, &mut diary)
         .await?;
     eprintln!("finished");
     diary.pulse();
-    report(Report::Finished(diary.punctuality))?;
+    report(Report::Finished(diary.punctuality, traffic))?;
     // Leaving now would close the connections of nodes that are still finishing.
     drop(next_order().await);
     Ok(())
+}
+
+/// Has the kernel send this process SIGKILL at that reading of the clock, whatever it is doing.
+fn kill_at(time: Time) -> Result<Timer> {
+    eprintln!("to be killed at {} ns", time.nanos());
+    let kill = SigEvent::new(SigevNotify::SigevSignal {
+        signal: Signal::SIGKILL,
+        si_value: 0,
+    });
+    let mut timer = Timer::new(ClockId::CLOCK_MONOTONIC, kill)?;
+    let expiration = Expiration::OneShot(TimeSpec::nanoseconds(time.nanos()));
+    timer.set(expiration, TimerSetTimeFlags::TFD_TIMER_ABSTIME)?;
+    Ok(timer)
 }
 
 /// Read on another thread, so that QUIC goes on answering meanwhile.
@@ -105,13 +127,23 @@ async fn pulsing<E: Serialize, T>(work: impl Future<Output = T>) -> Result<T> {
 
 struct Diary<E> {
     epoch: Time,
+    /// If so, events are reported before their messages leave, so that the kill loses none.
+    is_doomed: bool,
     events: Vec<(Time, E)>,
     punctuality: Punctuality,
 }
 
 impl<E: Serialize> Observer<E> for Diary<E> {
-    fn event(&mut self, at: Time, event: E) {
-        self.events.push((at, event));
+    fn events(&mut self, at: Time, events: Vec<E>) {
+        self.events.extend(events.into_iter().map(|it| (at, it)));
+        if self.is_doomed {
+            self.pulse();
+        }
+    }
+
+    fn broken(&mut self, error: quic::Error) {
+        eprintln!("{error}");
+        drop(protocol::write(stdout(), &Report::<E>::Broken));
     }
 
     fn woke(&mut self, at: Time, lateness: Span) {

@@ -8,7 +8,7 @@ use std::collections::HashMap;
 use std::net::SocketAddr;
 
 use anyhow::Result;
-use fairlag_nodes::node::NodeId;
+use fairlag_nodes::node::{NodeId, Traffic};
 use fairlag_nodes::quic::{Identity, PULSE, Peer, monotonic};
 use fairlag_nodes::{Span, Time};
 use serde::Serialize;
@@ -56,15 +56,19 @@ pub fn play<S: Serialize, E: DeserializeOwned + Send + 'static>(
     processes.order_all(&Order::Start { epoch })?;
     let mut events = Vec::new();
     let mut timers = Vec::new();
+    let mut traffic = vec![Traffic::default(); stage.nodes.len()];
+    let mut broken = 0;
     processes.gather("finish", epoch + length + CONNECTING, |id, report| {
         progress((monotonic() - epoch).millis() / length.millis());
         match report {
             Report::Alive(logged) => events.extend(logged.into_iter().map(|(at, it)| (at, id, it))),
-            Report::Finished(punctuality) => {
+            Report::Broken => broken += 1,
+            Report::Finished(punctuality, counts) => {
+                traffic[id.index()] = counts;
                 timers.push((stage.nodes[id.index()].name.clone(), punctuality));
                 return true;
             }
-            Report::Listening | Report::Connected => {}
+            Report::Listening | Report::Connected | Report::Doomed(_) => {}
         }
         false
     })?;
@@ -75,10 +79,11 @@ pub fn play<S: Serialize, E: DeserializeOwned + Send + 'static>(
     Ok(Recording {
         epoch,
         events,
+        traffic,
         disturbance: Some(Disturbance {
             timers,
             links: books.punctuality,
-            lost: books.overloaded + overflowed,
+            lost: books.overloaded + overflowed + broken,
         }),
     })
 }
@@ -117,7 +122,9 @@ fn start<S: Serialize, E: DeserializeOwned + Send + 'static>(
             address: addresses[index],
             identity: identity.clone(),
             peers,
+            counted: stage.warm..stage.calm,
             end: stage.end,
+            crash: node.crash,
             clock_offset: node.clock_offset,
             pulse_phase: PULSE * index as i64 / stage.nodes.len() as i64,
         };

@@ -40,6 +40,8 @@ struct Process {
     name: String,
     log: PathBuf,
     child: Child,
+    /// From when its death is no fault.
+    doomed: Time,
     /// A thread writes these, since a node that has hung may not read them.
     orders: Sender<Vec<u8>>,
 }
@@ -84,6 +86,7 @@ impl<E: DeserializeOwned + Send + 'static> Processes<E> {
             name: printable(name),
             log: logs.store.path(&log),
             child,
+            doomed: Time::MAX,
             orders,
         });
         std::thread::Builder::new().spawn(move || -> Option<()> {
@@ -125,6 +128,10 @@ impl<E: DeserializeOwned + Send + 'static> Processes<E> {
         let mut counted = monotonic();
         while let Some(awaited) = silent.iter().position(Option::is_some) {
             match self.reports.recv_timeout(PULSE.duration()) {
+                Ok((id, Some(Report::Doomed(at)))) => self.nodes[id.index()].doomed = at,
+                Ok((id, None)) if monotonic() >= self.nodes[id.index()].doomed => {
+                    silent[id.index()] = None;
+                }
                 Ok((id, Some(report))) => {
                     let goes_on = !is_last(id, report);
                     silent[id.index()] = silent[id.index()].and(goes_on.then_some(Span::ZERO));

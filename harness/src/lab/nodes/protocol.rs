@@ -2,8 +2,10 @@
 
 use std::io::{Read, Write};
 use std::net::SocketAddr;
+use std::ops::Range;
 
 use anyhow::Result;
+use fairlag_nodes::node::Traffic;
 use fairlag_nodes::quic::{Identity, Peer};
 use fairlag_nodes::{Span, Time};
 use serde::de::DeserializeOwned;
@@ -18,7 +20,9 @@ pub struct Briefing<S> {
     pub address: SocketAddr,
     pub identity: Identity,
     pub peers: Vec<Peer>,
+    pub counted: Range<Time>,
     pub end: Time,
+    pub crash: Option<Time>,
     pub clock_offset: Span,
     pub pulse_phase: Span,
 }
@@ -38,7 +42,11 @@ pub enum Report<E> {
     Connected,
     /// With the events since the last. Nodes write no files, whose stalls would disturb them.
     Alive(Vec<(Time, E)>),
-    Finished(Punctuality),
+    /// A connection has failed.
+    Broken,
+    /// The node will be killed at this reading of the monotonic clock, as briefed.
+    Doomed(Time),
+    Finished(Punctuality, Traffic),
 }
 
 pub fn encode(message: &impl Serialize) -> Result<Vec<u8>> {

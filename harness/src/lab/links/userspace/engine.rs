@@ -184,7 +184,7 @@ impl DelayLine {
             let length = frame.bytes.len();
             let leaves = match std::mem::replace(&mut frame.queued, true) {
                 true => Some(due),
-                false => self.model.queue(due, frame.direction, || length as u64),
+                false => self.model.queue(due, frame.direction, length as u64),
             };
             if let Some(later) = leaves.filter(|&leaves| leaves > due) {
                 self.frames.add(later, frame);
