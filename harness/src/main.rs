@@ -5,6 +5,7 @@ mod command;
 mod experiment;
 mod lab;
 mod link;
+mod matrix;
 mod report;
 mod results;
 mod score;

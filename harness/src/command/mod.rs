@@ -1,5 +1,6 @@
 //! The command line: one module for each subcommand.
 
+mod init;
 mod report;
 mod run;
 mod score;
@@ -25,6 +26,8 @@ enum Command {
     Score(score::Arguments),
     /// Redraws a run from its saved files; with several, compares them
     Report(report::Arguments),
+    /// Prints a commented topology to start from: a built-in one, or one from measured round trips
+    Init(init::Arguments),
     /// One node of a cell. `run` starts these itself
     #[command(hide = true)]
     Node {
@@ -41,6 +44,7 @@ pub fn dispatch() -> Result<ExitCode> {
         Command::Score(arguments) => score::run(arguments),
         Command::Run(arguments) => run::run(arguments),
         Command::Report(arguments) => report::run(arguments),
+        Command::Init(arguments) => init::run(arguments),
         Command::Node { .. } => crate::experiment::contest::serve_node(),
     }
 }

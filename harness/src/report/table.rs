@@ -6,6 +6,7 @@ use anyhow::Result;
 use unicode_width::UnicodeWidthStr;
 
 use super::printable;
+use crate::sheet::guarded;
 
 /// One entry of a table.
 #[derive(Clone, Debug, PartialEq)]
@@ -34,7 +35,7 @@ impl Field {
     fn for_csv(&self) -> String {
         match self {
             Self::Empty => String::new(),
-            Self::Text(text) => defused(text),
+            Self::Text(text) => guarded(text).into_owned(),
             Self::Number(digits) => digits.clone(),
         }
     }
@@ -109,7 +110,7 @@ impl Table {
 
     pub fn csv(&self) -> Result<Vec<u8>> {
         let mut writer = csv::Writer::from_writer(Vec::new());
-        writer.write_record(self.columns.iter().map(|name| defused(name)))?;
+        writer.write_record(self.columns.iter().map(|name| guarded(name).into_owned()))?;
         for row in &self.rows {
             writer.write_record(row.iter().map(Field::for_csv))?;
         }
@@ -149,15 +150,6 @@ pub fn fixed(value: f64, decimals: usize) -> String {
         format!("-{digits}")
     } else {
         digits
-    }
-}
-
-/// Spreadsheets run text that begins like a formula, unless an apostrophe comes first.
-fn defused(text: &str) -> String {
-    if text.trim_start().starts_with(['=', '+', '-', '@']) {
-        format!("'{text}")
-    } else {
-        text.to_owned()
     }
 }
 

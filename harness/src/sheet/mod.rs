@@ -1,8 +1,10 @@
 //! Tables as editors and spreadsheets save them, read a row at a time.
 
+mod guard;
 mod number;
 mod source;
 
+use std::cmp::Reverse;
 use std::fmt::Display;
 use std::io::{Cursor, Read};
 use std::path::{Path, PathBuf};
@@ -13,9 +15,12 @@ use crate::bad_input::{BadInput, refuse};
 use crate::text;
 use source::Source;
 
-pub use number::{Notation, looks_rounded, unit_exponent};
+pub use guard::{guarded, unguarded};
+pub use number::{Notation, is_number, looks_rounded, unit_exponent};
 
 const DELIMITERS: [u8; 4] = *b",;\t|";
+const SPACE: u8 = b' ';
+const NOT_TEXT: &str = "this is not UTF-8 text; save it as CSV in UTF-8";
 /// The start of a file, in which we look for its header and for how it writes numbers.
 const HEAD_BYTES: u64 = 1 << 20;
 const MAX_TITLE_LINES: u64 = 100;
@@ -53,8 +58,7 @@ impl Row {
     /// The cell without surrounding space. Empty beyond the row's end.
     pub fn cell(&self, column: usize) -> &str {
         let cell = self.cells.get(column).unwrap_or("");
-        // Files that were joined keep their byte-order marks.
-        let trimmed = cell.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
+        let trimmed = trim(cell);
         // The CSV reader sees quotes only at the very start of a cell.
         let quoted = trimmed.strip_prefix('"').and_then(|c| c.strip_suffix('"'));
         quoted.filter(|_| !cell.starts_with('"')).unwrap_or(trimmed)
@@ -67,6 +71,17 @@ impl Row {
     pub fn width(&self) -> usize {
         self.cells.len()
     }
+}
+
+/// `text` without surrounding space, or the byte-order marks that joined files keep.
+pub fn trim(text: &str) -> &str {
+    text.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}')
+}
+
+/// The cells of one line of CSV.
+pub fn list(text: &str) -> Vec<String> {
+    let row = split(text.as_bytes(), 1, b',');
+    row.cells().map(str::to_owned).collect()
 }
 
 /// A heading's letters and digits in lower case, so that `Time (ms)` equals `time_ms`.
@@ -84,19 +99,20 @@ impl Sheet {
         expected: &str,
         is_header: impl Fn(&Row) -> bool,
     ) -> Result<Option<Self>, BadInput> {
-        let (mut rest, mut head) = (text::open(path, limit)?, Vec::new());
-        let read = rest.by_ref().take(HEAD_BYTES).read_to_end(&mut head);
-        read.map_err(|error| text::unreadable(path, &error))?;
+        let (head, rest) = read_head(path, limit)?;
         if head.trim_ascii().is_empty() && head.len() < HEAD_BYTES as usize {
             return Ok(None);
         }
-        let header = lines(&head).find_map(|(line, start, text)| {
-            let fits = |&delimiter: &u8| is_header(&split(text, line, delimiter));
-            Some((line, start, DELIMITERS.into_iter().find(fits)?))
-        });
-        let Some((line, start, delimiter)) = header else {
+        let find = |delimiters: &[u8]| {
+            lines(&head).find_map(|(line, start, text)| {
+                let fits = |&&delimiter: &&u8| is_header(&split(text, line, delimiter));
+                Some((line, start, *delimiters.iter().find(fits)?))
+            })
+        };
+        // Spaces come last, since a title is made of words too.
+        let Some((line, start, delimiter)) = find(&DELIMITERS).or_else(|| find(&[SPACE])) else {
             let remedy = if head.contains(&0) {
-                "this is not UTF-8 text; save it as CSV in UTF-8"
+                NOT_TEXT
             } else {
                 "separate the columns by commas, semicolons or tabs"
             };
@@ -106,20 +122,66 @@ impl Sheet {
             );
         };
         let titles = lines(&head[..start]).map(|(line, _, text)| split(text, line, delimiter));
-        let titles = titles.collect();
-        head.drain(..start);
         Ok(Some(Self {
+            titles: titles.collect(),
+            lines_above: line - 1,
+            ..Self::new(path, head[start..].to_vec(), rest, delimiter)
+        }))
+    }
+
+    /// Opens a file that may have no header at its first line, with the delimiter that puts the
+    /// most digits into cells that `is_number` accepts.
+    pub fn open_numbers(
+        path: &Path,
+        limit: u64,
+        is_number: fn(&str) -> bool,
+    ) -> Result<Self, BadInput> {
+        let (head, rest) = read_head(path, limit)?;
+        if head.contains(&0) {
+            refuse!("{}:1: {NOT_TEXT}", path.display());
+        }
+        let digits = |row: Row, delimiter: u8| {
+            // `host 1,host 2,30` does not end in 2.3.
+            let is_unsplit =
+                |cell: &str| !is_number(cell) && cell.bytes().any(|it| DELIMITERS.contains(&it));
+            if delimiter == SPACE && row.cells().any(is_unsplit) {
+                return 0;
+            }
+            let numbers = row.cells().filter(|cell| is_number(cell));
+            numbers
+                .flat_map(str::bytes)
+                .filter(u8::is_ascii_digit)
+                .count()
+        };
+        let merit = |&delimiter: &u8| {
+            let rows = lines(&head).map(|(line, _, text)| split(text, line, delimiter));
+            Reverse(rows.map(|row| digits(row, delimiter)).sum::<usize>())
+        };
+        let best = DELIMITERS.into_iter().chain([SPACE]).min_by_key(merit);
+        Ok(Self::new(
+            path,
+            head,
+            rest,
+            best.expect("there are delimiters"),
+        ))
+    }
+
+    fn new(path: &Path, head: Vec<u8>, rest: impl Read + 'static, delimiter: u8) -> Self {
+        let source = Source::new(Cursor::new(head.clone()).chain(rest));
+        Self {
             path: path.to_owned(),
             delimiter,
-            titles,
-            reader: reader(
-                Source::new(Cursor::new(head.clone()).chain(rest)),
-                delimiter,
-            ),
+            titles: Vec::new(),
+            reader: reader(source, delimiter),
             head,
-            lines_above: line - 1,
+            lines_above: 0,
             width: None,
-        }))
+        }
+    }
+
+    /// Whether spaces part the columns. Each space ends a cell, so two enclose an empty one.
+    pub fn is_spaced(&self) -> bool {
+        self.delimiter == SPACE
     }
 
     /// The lines above the header.
@@ -218,6 +280,14 @@ impl Sheet {
         };
         Ok(())
     }
+}
+
+/// The start of a file, and the rest.
+fn read_head(path: &Path, limit: u64) -> Result<(Vec<u8>, impl Read + use<>), BadInput> {
+    let (mut rest, mut head) = (text::open(path, limit)?, Vec::new());
+    let read = rest.by_ref().take(HEAD_BYTES).read_to_end(&mut head);
+    read.map_err(|error| text::unreadable(path, &error))?;
+    Ok((head, rest))
 }
 
 /// The first lines of `text`, each with its number and its offset.

@@ -31,6 +31,13 @@ pub fn looks_rounded(text: &str) -> bool {
         })
 }
 
+/// Whether text is a number with either decimal mark.
+pub fn is_number(text: &str) -> bool {
+    MARKS
+        .iter()
+        .any(|&mark| Decimal::parse(text, mark).is_some())
+}
+
 /// Which decimal mark a file uses. It matters only for numbers such as `1,234`.
 #[derive(Clone, Copy)]
 pub struct Notation {
@@ -48,7 +55,7 @@ impl Notation {
     }
 
     /// Takes note of a number that can be read in only one way.
-    pub(super) fn learn(&mut self, text: &str) {
+    pub fn learn(&mut self, text: &str) {
         match MARKS.map(|mark| Decimal::parse(text, mark)) {
             [Some(_), None] => self.seen[0] = true,
             [None, Some(_)] => self.seen[1] = true,

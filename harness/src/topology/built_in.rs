@@ -1,14 +1,41 @@
 //! The files of `topologies/`, which the binary carries.
 
+pub struct BuiltIn {
+    pub name: &'static str,
+    /// One line for the help.
+    pub about: &'static str,
+    source: &'static str,
+}
+
 macro_rules! built_in {
-    ($($name:literal,)*) => {
-        /// Each name with its file.
-        pub const ALL: &[(&str, &str)] = &[$(
-            ($name, include_str!(concat!("../../topologies/", $name, ".toml"))),
-        )*];
+    ($($name:literal: $about:literal,)*) => {
+        pub const ALL: &[BuiltIn] = &[$(BuiltIn {
+            name: $name,
+            about: $about,
+            source: include_str!(concat!("../../topologies/", $name, ".toml")),
+        },)*];
     };
 }
 
 built_in! {
-    "paper",
+    "starter": "One server and three players, with the main keys explained",
+    "paper": "The paper's network and experiment",
+    "duel": "Two players, one near and one far",
+    "two-cities": "Two teams, one of them at home",
+    "continent": "Players on fibre, Wi-Fi and mobile data",
+    "three-continents": "One world for America, Europe and Asia",
+    "policies": "How fair is each policy, and at what cost in time?",
+    "client-clocks": "What if a player's clock is wrong?",
+    "server-clocks": "What if a server's clock is wrong?",
+    "cheating": "What does back-dating win, with the paper's reaction times?",
+    "cheating-human": "What does back-dating win, with human reaction times?",
+    "sync-delay": "How long must bucket wait?",
+    "caps": "Does the reading of cslag's cap matter?",
+    "server-jitter": "Does jitter between servers matter?",
+    "paper-normal": "The paper's experiment with normal jitter",
+    "paper-loss": "The paper's experiment with 1% loss",
+}
+
+pub fn source(name: &str) -> Option<&'static str> {
+    ALL.iter().find(|it| it.name == name).map(|it| it.source)
 }

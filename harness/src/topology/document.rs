@@ -13,9 +13,15 @@ pub struct Item {
     /// Its key; an element of a list has the list's.
     pub key: String,
     pub value: Value,
-    /// Empty for a default or a flag, as is the next.
-    pub span: Range<usize>,
-    pub key_span: Range<usize>,
+    pub place: Place,
+    pub key_place: Place,
+}
+
+/// Where a value was given. A default has the place of the table that it fills.
+#[derive(Clone, Debug)]
+pub enum Place {
+    File(Range<usize>),
+    Flag(String),
 }
 
 #[derive(Clone, Debug)]
@@ -29,7 +35,7 @@ pub enum Value {
 #[derive(Debug)]
 pub struct Fault {
     pub message: String,
-    pub span: Range<usize>,
+    pub place: Place,
     pub remedy: String,
 }
 
@@ -37,14 +43,21 @@ pub type Checked<T> = Result<T, Fault>;
 
 impl Fault {
     pub fn render(&self, origin: &str, source: &str) -> BadInput {
+        let Self {
+            message, remedy, ..
+        } = self;
+        let span = match &self.place {
+            Place::File(span) => span,
+            Place::Flag(flag) => return BadInput(format!("{message}\n --> {flag}\n  = {remedy}")),
+        };
         let mut snippet = Snippet::source(source).path(origin);
         // Annotating a whole table would print all of it.
-        let text = source.get(self.span.clone()).unwrap_or_default();
+        let text = source.get(span.clone()).unwrap_or_default();
         let first_line = text.lines().next().unwrap_or_default();
-        let span = self.span.start..self.span.start + first_line.len();
+        let span = span.start..span.start + first_line.len();
         snippet = snippet.annotation(AnnotationKind::Primary.span(span));
-        let remedy = Level::HELP.no_name().message(&self.remedy);
-        let title = Level::ERROR.primary_title(&self.message);
+        let remedy = Level::HELP.no_name().message(remedy);
+        let title = Level::ERROR.primary_title(message);
         let report = Renderer::plain().render(&[title.element(snippet).element(remedy)]);
         BadInput(report.trim_start_matches("error: ").to_owned())
     }
@@ -53,18 +66,28 @@ impl Fault {
 pub fn parse(source: &str) -> Checked<Item> {
     let table = DeTable::parse(source).map_err(|error| Fault {
         message: format!("this is not valid TOML: {}", error.message()),
-        span: error.span().unwrap_or_default(),
-        remedy: r#"put text and quantities in straight quotes, as in delay = "25ms""#.into(),
+        place: Place::File(error.span().unwrap_or_default()),
+        remedy: syntax_remedy(error.message()).into(),
     })?;
     let root = Spanned::new(0..0, DeValue::Table(table.into_inner()));
     convert("the file", 0..0, root)
 }
 
+fn syntax_remedy(message: &str) -> &'static str {
+    if message.contains("duplicate") {
+        "give each key and each [section] once"
+    } else if message.contains("unclosed") || message.contains("comma") {
+        "put a comma between entries, and close every bracket"
+    } else {
+        r#"write key = value, with text and quantities in straight quotes, as in delay = "25ms""#
+    }
+}
+
 fn convert(key: &str, key_span: Range<usize>, value: Spanned<DeValue>) -> Checked<Item> {
-    let span = value.span();
+    let place = Place::File(value.span());
     let out_of_range = || Fault {
         message: format!("{key} is out of range"),
-        span: span.clone(),
+        place: place.clone(),
         remedy: "write a smaller number".into(),
     };
     let value = match value.into_inner() {
@@ -92,28 +115,33 @@ fn convert(key: &str, key_span: Range<usize>, value: Spanned<DeValue>) -> Checke
     Ok(Item {
         key: key.to_owned(),
         value,
-        span,
-        key_span,
+        place,
+        key_place: Place::File(key_span),
     })
 }
 
 impl Item {
     /// A value that does not come from the file.
-    pub fn new(key: &str, value: impl Into<toml::Value>) -> Self {
+    pub fn new(key: &str, value: impl Into<toml::Value>, place: &Place) -> Self {
         let value = match value.into() {
-            toml::Value::Array(list) => {
-                Value::List(list.into_iter().map(|it| Self::new(key, it)).collect())
-            }
-            toml::Value::Table(table) => {
-                Value::Table(table.into_iter().map(|(k, v)| Self::new(&k, v)).collect())
-            }
+            toml::Value::Array(list) => Value::List(
+                list.into_iter()
+                    .map(|it| Self::new(key, it, place))
+                    .collect(),
+            ),
+            toml::Value::Table(table) => Value::Table(
+                table
+                    .into_iter()
+                    .map(|(k, v)| Self::new(&k, v, place))
+                    .collect(),
+            ),
             plain => Value::Plain(plain),
         };
         Self {
             key: key.to_owned(),
             value,
-            span: 0..0,
-            key_span: 0..0,
+            place: place.clone(),
+            key_place: place.clone(),
         }
     }
 
@@ -132,7 +160,7 @@ impl Item {
     pub fn fault<T>(&self, message: impl Into<String>, remedy: impl Into<String>) -> Checked<T> {
         Err(Fault {
             message: message.into(),
-            span: self.span.clone(),
+            place: self.place.clone(),
             remedy: remedy.into(),
         })
     }
@@ -165,14 +193,11 @@ impl Item {
 
     /// A key's value. If it is absent, `default` is written in, so that a run can save it.
     pub fn or(&mut self, key: &str, default: impl Into<toml::Value>) -> Checked<&mut Self> {
-        let span = self.span.clone();
+        let place = self.place.clone();
         let items = self.entries()?;
         let at = items.iter().position(|item| item.key == key);
         let at = at.unwrap_or_else(|| {
-            items.push(Self {
-                span,
-                ..Self::new(key, default)
-            });
+            items.push(Self::new(key, default, &place));
             items.len() - 1
         });
         Ok(&mut items[at])
@@ -200,14 +225,14 @@ impl Item {
     pub fn entries(&mut self) -> Checked<&mut Vec<Self>> {
         match &mut self.value {
             Value::Table(items) => Ok(items),
-            _ => Err(not_a_table(&self.key, &self.span)),
+            _ => Err(not_a_table(&self.key, &self.place)),
         }
     }
 
     /// Checks that this is a table with only the `known` keys.
     pub fn allow(&self, known: &[&str]) -> Checked<()> {
         let Value::Table(items) = &self.value else {
-            return Err(not_a_table(&self.key, &self.span));
+            return Err(not_a_table(&self.key, &self.place));
         };
         let Some(stray) = items.iter().find(|item| !known.contains(&&*item.key)) else {
             return Ok(());
@@ -219,7 +244,7 @@ impl Item {
         };
         Err(Fault {
             message: format!("unknown key `{}` in {}", stray.key, self.key),
-            span: stray.key_span.clone(),
+            place: stray.key_place.clone(),
             remedy,
         })
     }
@@ -235,10 +260,10 @@ impl Item {
     }
 }
 
-fn not_a_table(key: &str, span: &Range<usize>) -> Fault {
+fn not_a_table(key: &str, place: &Place) -> Fault {
     Fault {
         message: format!("expected a table in {key}"),
-        span: span.clone(),
+        place: place.clone(),
         remedy: "write it as { key = value, … }".into(),
     }
 }

@@ -16,6 +16,8 @@ pub const CELLS: usize = 10_000;
 /// Directions of paths altered by all `changes` together.
 pub const ALTERED_PATHS: usize = 2_000_000;
 pub const DELAY: Span = Span::from_secs(10);
+/// netem keeps jitter in 32 bits of nanoseconds.
+pub const JITTER: Span = Span::from_secs(2);
 /// Reactions, budgets, clock offsets and the policies' other times.
 pub const GAME_TIME: Span = Span::from_secs(30);
 /// The length of a cell, and the time of a change.

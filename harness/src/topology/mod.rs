@@ -20,15 +20,17 @@ use std::path::Path;
 use clap::ValueEnum;
 
 pub use changes::Change;
+pub use document::suggest;
 pub use game::{CAPS, Game, named_policies};
 pub use hosts::{HostId, Hosts};
 pub use network::Network;
 pub use paths::Direction;
 pub use players::Player;
+pub use values::name;
 
 use crate::bad_input::{BadInput, refuse};
 use crate::results::record::{Engine, Setting};
-use document::{Checked, Item};
+use document::{Checked, Item, Place};
 
 /// The keys that stand above the first `[section]`.
 const LISTS: [&str; 6] = [
@@ -82,12 +84,11 @@ impl Topology {
     pub fn load(file_or_name: &Path, flags: Vec<Flag>) -> Result<Self, BadInput> {
         let origin = file_or_name.display().to_string();
         let name = file_or_name.file_stem().unwrap_or_default();
-        let built_in = built_in::ALL.iter().find(|(name, _)| *name == origin);
-        let source = match built_in {
-            Some((_, source)) if !file_or_name.is_file() => (*source).to_owned(),
+        let source = match built_in::source(&origin) {
+            Some(source) if !file_or_name.is_file() => source.to_owned(),
             None if !file_or_name.exists() => {
-                let names = built_in::ALL.iter().map(|(name, _)| *name);
-                let remedy = document::suggest(&origin, names);
+                let names = built_in::ALL.iter().map(|it| it.name);
+                let remedy = suggest(&origin, names);
                 refuse!("{origin} is neither a file nor a built-in topology; {remedy}");
             }
             _ => crate::text::read(file_or_name, limits::FILE_BYTES)?,
@@ -113,7 +114,8 @@ impl Topology {
             {
                 let entries = file.or(section, toml::Table::new())?.entries()?;
                 entries.retain(|entry| entry.key != key);
-                entries.push(Item::new(key, value));
+                let flag = format!("--{}", key.replace('_', "-"));
+                entries.push(Item::new(key, value, &Place::Flag(flag)));
             }
             let run = file.section("run", &["seed", "engine", "links"])?;
             let engine = word(run.or("engine", "lab")?)?;

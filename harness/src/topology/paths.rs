@@ -105,8 +105,7 @@ pub(super) fn alter(mut path: Path, entry: &Item) -> Checked<Path> {
         match key {
             "delay" => path.delay = item.time(limits::DELAY)?,
             "rtt" => path.delay = item.time(limits::DELAY * 2)? / 2,
-            // netem keeps jitter in 32 bits of nanoseconds.
-            "jitter" => path.jitter = item.time(Span::from_secs(2))?,
+            "jitter" => path.jitter = item.time(limits::JITTER)?,
             "distribution" => path.distribution = item.choice(&Distribution::NAMED)?,
             "reorder" => path.reorder = item.flag()?,
             "loss" => path.loss = item.quantity(quantity::share)?,

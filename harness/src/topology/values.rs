@@ -7,6 +7,15 @@ use fairlag_nodes::Span;
 use super::document::{Checked, Item, Value, suggest};
 use super::{limits, quantity};
 
+/// `text` as a name, trimmed as a table's cell is, or else what to write instead.
+pub fn name(text: &str) -> Result<&str, String> {
+    let name = crate::sheet::trim(text);
+    if !(1..=limits::NAME).contains(&name.chars().count()) || name.contains(char::is_control) {
+        return Err(format!("use 1 to {} printable characters", limits::NAME));
+    }
+    Ok(name)
+}
+
 impl Item {
     fn plain(&self) -> Option<&toml::Value> {
         match &self.value {
@@ -24,13 +33,10 @@ impl Item {
 
     /// The name of a host, player or team.
     pub fn name(&self) -> Checked<String> {
-        let name = self.text()?.trim();
-        let length = name.chars().count();
-        if !(1..=limits::NAME).contains(&length) || name.contains(char::is_control) {
-            let remedy = format!("use 1 to {} printable characters", limits::NAME);
-            return self.fault("this cannot serve as a name", remedy);
+        match name(self.text()?) {
+            Ok(name) => Ok(name.to_owned()),
+            Err(remedy) => self.fault("this cannot serve as a name", remedy),
         }
-        Ok(name.to_owned())
     }
 
     pub fn flag(&self) -> Checked<bool> {

@@ -1,6 +1,6 @@
 //! `sweep.vary`: runs the sweep again for each value of any key of the file.
 
-use super::document::{Checked, Fault, Item, Value};
+use super::document::{Checked, Fault, Item, Place, Value};
 use super::quantity;
 use crate::results::record::Setting;
 
@@ -35,7 +35,11 @@ fn gather(prefix: &str, entries: &[Item], axes: &mut Vec<Axis>) -> Checked<()> {
         }
         entry.distinct(|value| Ok(setting(&key, value)).map(|it| it.number.ok_or(it.text)))?;
         let (list, values) = (entry.clone(), entry.list()?.to_vec());
-        axes.push(Axis { key, list, values });
+        let axis = Axis { key, list, values };
+        if axes.iter().any(|other| other.key == axis.key) {
+            return axis.refuse("varies twice", "remove one");
+        }
+        axes.push(axis);
     }
     Ok(())
 }
@@ -109,11 +113,17 @@ impl Axis {
 
     fn write(&self, table: &mut Item, key: &str, value: &Item) -> Checked<()> {
         let is_delay = |key: &str| ["delay", "rtt"].contains(&key);
+        if let Some(Place::Flag(flag)) = table.get(key).map(|item| &item.place) {
+            return self.refuse(
+                &format!("varies, so {flag} cannot set it"),
+                &format!("leave out {flag}, or remove this key"),
+            );
+        }
         let entries = table.entries()?;
         entries.retain(|entry| entry.key != key && !(is_delay(key) && is_delay(&entry.key)));
         entries.push(Item {
             key: key.to_owned(),
-            key_span: self.list.key_span.clone(),
+            key_place: self.list.key_place.clone(),
             ..value.clone()
         });
         Ok(())
@@ -122,7 +132,7 @@ impl Axis {
     fn refuse<T>(&self, problem: &str, remedy: &str) -> Checked<T> {
         Err(Fault {
             message: format!("`{}` {problem}", self.key),
-            span: self.list.key_span.clone(),
+            place: self.list.key_place.clone(),
             remedy: remedy.to_owned(),
         })
     }

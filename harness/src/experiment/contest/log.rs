@@ -9,6 +9,7 @@ use serde::Serialize;
 
 use super::cast::Cast;
 use crate::experiment::{Recording, Stage};
+use crate::sheet::guarded;
 
 #[derive(Default, Serialize)]
 struct Row<'a> {
@@ -48,6 +49,7 @@ pub fn write(
         .has_headers(false)
         .from_writer(file);
     writer.write_record(HEADER)?;
+    let names: Vec<_> = cast.players.iter().map(|it| guarded(&it.name)).collect();
     let mut executed = 0;
     for (time, _, event) in &recording.events {
         let Some((player, play)) = subject(event).filter(|it| it.1.target().0 >= rehearsals) else {
@@ -55,7 +57,7 @@ pub fn write(
         };
         let mut row = Row {
             time_ns: clock(*time),
-            player: &cast.players[player.0 as usize].name,
+            player: &names[player.0 as usize],
             ..Row::default()
         };
         match *event {

@@ -36,12 +36,14 @@ const NAMES: [(Column, &str); 10] = [
 ];
 /// The first so many of [`NAMES`] must be there.
 const REQUIRED: usize = 5;
+const SPACED: &str = "put exactly one space between cells, empty ones too, or use commas";
 
 /// Where a header puts each column.
 pub struct Layout {
     /// By [`Column`]: its position, and the power of ten that turns its unit into nanoseconds.
     found: [Option<(usize, u32)>; NAMES.len()],
     notation: Notation,
+    spaced: bool,
     pub header: sheet::Row,
     /// The headings that mean nothing to us.
     pub ignored: Vec<String>,
@@ -61,6 +63,11 @@ pub fn is_header(line: &sheet::Row) -> bool {
 
 impl Layout {
     pub fn of(header: &sheet::Row, sheet: &Sheet) -> Result<Self, String> {
+        if sheet.is_spaced() && header.cells().any(str::is_empty) {
+            return Err(format!(
+                "columns lined up with spaces hide their empty cells; {SPACED}"
+            ));
+        }
         let mut found = [None; NAMES.len()];
         let mut ignored = Vec::new();
         for (position, heading) in header.cells().enumerate() {
@@ -96,6 +103,7 @@ impl Layout {
         Ok(Self {
             found,
             notation: sheet.notation(&numeric),
+            spaced: sheet.is_spaced(),
             header: header.clone(),
             ignored,
         })
@@ -142,6 +150,15 @@ impl Layout {
             let problem = "is not send, execute, drop or receive; correct it, or remove the line";
             self.fault(line, Column::Event, problem)
         })?;
+        let (width, expected) = (line.width(), self.header.width());
+        if self.spaced && width != expected {
+            return Err(Fault {
+                position: width.min(expected) - 1,
+                problem: format!(
+                    "spaces part this line into {width} cells, not {expected}; {SPACED}"
+                ),
+            });
+        }
         let mut beyond = (self.header.width()..line.width()).map(|position| line.cell(position));
         if let Some(extra) = beyond.find(|cell| !cell.is_empty()) {
             return Err(Fault {
@@ -167,7 +184,7 @@ impl Layout {
             action: self.id(line, Column::Action)?,
             update: self.id(line, Column::Update)?,
             queue: self.cell(line, Column::Queue),
-            team: self.cell(line, Column::Team),
+            team: sheet::unguarded(self.cell(line, Column::Team)),
         };
         if event == Event::Execute {
             row.turn.order = self.number(line, Column::Order)?.unwrap_or(0);
@@ -203,7 +220,7 @@ impl Layout {
             let problem = "is a long id that a spreadsheet has rounded; use the original file";
             return Err(self.fault(line, column, problem));
         }
-        Ok(id)
+        Ok(sheet::unguarded(id))
     }
 
     fn number(&self, line: &sheet::Row, column: Column) -> Result<Option<i64>, Fault> {
