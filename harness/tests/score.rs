@@ -393,3 +393,27 @@ fn a_file_beyond_the_size_limit_is_refused_unread() {
     huge.as_file().set_len(5 << 30).unwrap();
     score(&[DUEL], huge.path().to_str().unwrap()).assert_refused(&["limit of 4096 MiB"]);
 }
+
+#[test]
+fn single_spaces_part_columns_if_no_empty_cell_is_hidden() {
+    let spaced = DUEL.replace(',', " ");
+    assert_eq!(score(&[&spaced], "").stdout, score(&[DUEL], "").stdout);
+    for (doubtful, cause) in [
+        (
+            spaced.replace("near place  ", "near place"),
+            "0.csv:2: spaces part this line into 4",
+        ),
+        (
+            spaced.replace("Zoë", "Zoë B"),
+            "0.csv:5: spaces part this line into 7",
+        ),
+        (
+            spaced.replace(' ', "  "),
+            "0.csv:1: columns lined up with spaces",
+        ),
+    ] {
+        let outcome = score(&[doubtful], "");
+        assert_eq!(outcome.status, 2);
+        assert!(outcome.stderr.contains(cause), "{}", outcome.stderr);
+    }
+}

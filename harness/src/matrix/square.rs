@@ -1,5 +1,7 @@
 //! A square or a triangle of round trips, with names above it, beside it, both or neither.
 
+use fairlag_nodes::Span;
+
 use super::cell::{self, Unit};
 use super::pairs::Measurements;
 use super::table::{Line, Table};
@@ -30,17 +32,23 @@ pub fn read(table: &Table, measurements: &mut Measurements) -> Result<(), BadInp
     let hosts = square.rows.iter().zip(&names);
     let hosts = hosts.map(|(line, name)| measurements.host(line, name));
     let hosts = hosts.collect::<Result<Vec<_>, _>>()?;
+    let mut far_from_itself = Vec::new();
     for (row, line) in square.rows.iter().enumerate() {
+        let mut times = vec![None; hosts.len()];
         for (text, &(to, unit)) in square.values(line).iter().zip(&columns[starts[row]..]) {
-            if square.header.is_none() && to == row && !cell::is_nil(text) {
-                let problem = format!(
-                    "{text:?} stands where a host meets itself, so this may be no matrix; write 0 \
-                     there, or name the columns in a header"
-                );
-                return Err(table.misshapen(line, problem));
-            }
-            measurements.add(hosts[row], hosts[to], table.time(line, text, unit)?, None);
+            times[to] = table.time(line, text, unit)?;
+            measurements.add(hosts[row], hosts[to], times[to], None);
         }
+        let own = times.remove(row).filter(|&own| own > Span::ZERO);
+        if own.is_some() && times.iter().any(|&other| other <= own) {
+            far_from_itself.push(line);
+        }
+    }
+    // Without a header, only its diagonal tells a matrix from a list or from a shifted triangle.
+    if square.header.is_none() && 2 * far_from_itself.len() >= hosts.len() {
+        let problem = "this may be no matrix, since its diagonal does not hold the least values; \
+                       write 0 from each host to itself, or name the columns in a header";
+        return Err(table.misshapen(far_from_itself[0], problem));
     }
     Ok(())
 }

@@ -1,0 +1,42 @@
+use std::fs;
+
+use crate::Desk;
+
+#[test]
+fn every_file_is_built_in_and_draws_the_figures_that_it_names() {
+    for file in fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/topologies")).unwrap() {
+        let path = file.unwrap().path();
+        let name = path.file_stem().unwrap().to_str().unwrap();
+        let source = fs::read_to_string(&path).unwrap();
+        let desk = Desk::with("unrelated", "");
+        assert_eq!(desk.prints(&format!("init {name}")), source);
+        assert!(desk.prints("init --help").contains(&format!("- {name}:")));
+
+        let brief = if source.contains("players = [") {
+            "--contests 5"
+        } else {
+            ""
+        };
+        desk.prints(&format!("run {name} --engine sim --out out {brief}"));
+        for figure in source
+            .split_whitespace()
+            .filter(|it| it.starts_with("figures/"))
+        {
+            let figure = format!("out/{}.svg", figure.trim_end_matches([',', '.']));
+            assert!(desk.file(&figure).contains("simulated"), "{name}: {figure}");
+        }
+    }
+}
+
+#[test]
+fn init_alone_prints_the_starter() {
+    let desk = Desk::with("unrelated", "");
+    assert_eq!(desk.prints("init"), desk.prints("init starter"));
+}
+
+#[test]
+fn a_misspelt_name_gets_the_right_one() {
+    let desk = Desk::with("unrelated", "");
+    desk.refuses("init dule", &["duel"]);
+    desk.refuses("run dule", &["did you mean `duel`?"]);
+}

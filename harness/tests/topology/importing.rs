@@ -1,0 +1,215 @@
+//! `fairlag init --from-rtt`.
+
+use crate::Desk;
+
+const IMPORT: &str = "init --from-rtt m.csv";
+
+fn import(matrix: &str, flags: &str) -> String {
+    Desk::with("m.csv", matrix).prints(&format!("{IMPORT} {flags}"))
+}
+
+/// The values of each path, such as `a b 10ms`.
+fn paths(topology: &str) -> Vec<String> {
+    let file: toml::Table = topology.parse().unwrap();
+    let describe = |path: &toml::Value| {
+        let ends = path["between"].as_array().unwrap().iter();
+        let rest = ["rtt", "jitter", "distribution"].map(|key| path.get(key));
+        let words = ends
+            .chain(rest.into_iter().flatten())
+            .flat_map(|it| it.as_str());
+        words.collect::<Vec<_>>().join(" ")
+    };
+    file["paths"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(describe)
+        .collect()
+}
+
+fn run(topology: &str) -> Desk {
+    let desk = Desk::with("t.toml", topology);
+    let output = desk.fairlag("run t.toml --engine sim --contests 10 --out out");
+    let stderr = String::from_utf8_lossy(&output.stderr);
+    assert!(
+        output.status.success() && !stderr.contains("warning"),
+        "{stderr}"
+    );
+    desk
+}
+
+#[test]
+fn every_layout_gives_the_same_paths() {
+    for matrix in [
+        ",a,b,c\na,0,10,20.5\nb,10,0,30\nc,20.5,30,0",
+        "Pings of March\n\nrtt;a;b;c\r\na;0;10;20,5\r\n;;;\r\nb;10;0;30\r\nc;20,5;30;0\r\n",
+        "a,b,c\n1,10,20.5\n10,1,30\n20.5,30,1",
+        "a\t0\t10\t20.5\nb\t10\t0\t30\nc\t20.5\t30\t0",
+        ",c,a,b\na,20.5,0,10\nb,30,10,0\nc,0,20.5,30",
+        "     a   b     c\na    -  10  20,5\nb   10   -    30\nc 20,5  30     -",
+        ",,a,b,c\n,a,,10,20.5\n,b,,,30\n,c,,,",
+        "a,0\nb,10,0\nc,20.5,30,0",
+        ",a,b,c\na\nb,10\nc,20.5,30",
+        "a b c\na 0 10 20.5\nb 0 30\nc 0",
+        "a b c\na 10 20.5\nb 30\nc",
+        "\u{feff}From,To,RTT\na,b,10\n# again\nFrom,To,RTT\nc,a,20.5\nb,c,30",
+        "ping|dst|src\n10|b|a\n20.5|c|a\n30|c|b",
+        "a b 10 ms\na c 20.5 ms\nb c 0.03 s",
+    ] {
+        let expected = ["a b 10ms", "a c 20.5ms", "b c 30ms"];
+        assert_eq!(paths(&import(matrix, "--unit ms")), expected, "{matrix}");
+    }
+}
+
+#[test]
+fn numbers_are_names_only_where_they_head_both_rows_and_columns() {
+    for (matrix, first) in [
+        ("0,10,20\n10,0,30\n20,30,0", "host-1 host-2 10ms"),
+        (",10,20\n10,,30\n20,30,", "host-1 host-2 10ms"),
+        ("1 10 20\n10 1 30\n20 30 1", "host-1 host-2 10ms"),
+        (",7,9\n7,0,10\n9,10,0", "7 9 10ms"),
+        ("from,to,rtt\n7,9,10", "7 9 10ms"),
+        ("host 1,host 2,10", "host 1 host 2 10ms"),
+    ] {
+        assert_eq!(paths(&import(matrix, "--unit ms"))[0], first, "{matrix}");
+    }
+}
+
+#[test]
+fn a_unit_comes_from_the_cell_then_the_header_then_the_flag() {
+    for (matrix, flags) in [
+        ("from,to,rtt_s\na,b,12MS", "--unit us"),
+        ("from,to,RTT (s)\na,b,0.012", "--unit ms"),
+        ("from to rtt [µs]\na b 12000", ""),
+        ("from,to,rtt\na,b,0.012", "--unit s"),
+        ("rtt_ms,a,b\na,0,12\nb,12,0", ""),
+        (",a,b\na,0,12 ms\nb,12ms,0", ""),
+    ] {
+        assert_eq!(paths(&import(matrix, flags)), ["a b 12ms"], "{matrix}");
+    }
+}
+
+#[test]
+fn gaps_and_disagreements_follow_the_rules_that_the_comments_count() {
+    let topology = import(
+        ",a,b,c,d\na,1,10,0,\nb,14,0,30,NA\nc,20,30,0,-1\nd,,,0,0",
+        "--unit ms",
+    );
+    assert_eq!(paths(&topology), ["a b 12ms", "a c 20ms", "b c 30ms"]);
+    for words in [
+        "as an empty cell does. Cells: 3.",
+        "takes that value. Pairs: 1.",
+        "has no path. Pairs: 3.",
+        "takes their mean. Pairs: 1.",
+        "10ms from a against 14ms from b",
+        r#"servers = [{ host = "a" }]"#,
+        r#""d" has no path to the server"#,
+    ] {
+        assert!(topology.contains(words), "{words}: {topology}");
+    }
+    run(&topology);
+}
+
+#[test]
+fn each_end_counts_once_however_often_it_measured() {
+    let topology = import("a,b,10ms\na,b,20ms\nb,a,25ms", "");
+    assert_eq!(paths(&topology), ["a b 20ms"]);
+    assert!(topology.contains("averaged with it. Rows: 1."));
+}
+
+#[test]
+fn each_direction_gets_half_of_the_round_trips_variance() {
+    let topology = import(
+        "from,to,rtt_ms,sd_ms\na,b,60,2\na,c,10,4\nb,c,10,9\na,d,90,",
+        "",
+    );
+    // 2 / √2 = 1.414. Uniform within ± j has the variance j² / 3, so j = 4 × √1.5 = 4.899.
+    assert_eq!(
+        paths(&topology),
+        [
+            "a b 60ms 1.414ms normal",
+            "a c 10ms 4.899ms",
+            "a d 90ms",
+            "b c 10ms 5ms"
+        ]
+    );
+    assert_eq!(topology.matches("# less jitter than measured").count(), 1);
+    run(&topology);
+}
+
+#[test]
+fn the_largest_budget_evens_out_every_delay() {
+    let desk = run(&import("a,b,300ms\nb,c,20ms", ""));
+    let budgets = desk.column("out/summary.csv", "budget_ms");
+    // One and a half times 300 ms and three margins, rounded up.
+    let at = budgets.iter().position(|it| it == "460").unwrap();
+    let spread: f64 = desk.column("out/summary.csv", "spread_p95_ms")[at]
+        .parse()
+        .unwrap();
+    assert!(spread < 0.01, "{spread}");
+}
+
+#[test]
+fn odd_names_stay_text() {
+    let matrix = "from,to,rtt_ms\n<b>,=1+1,10\n<b>,../x,10\n<b>,\"say \"\"'hi'\"\", \\\",10\n<b>,東京,10\n<b>,NA,10";
+    let players = run(&import(matrix, "")).column("out/players.csv", "player");
+    assert_eq!(
+        players[..6],
+        ["<b>", "'=1+1", "../x", "say \"'hi'\", \\", "東京", "NA"]
+    );
+}
+
+#[test]
+fn hosts_picks_a_subset() {
+    let matrix = "a,b,10ms\na,\"c,d\",20ms\nb,\"c,d\",30ms";
+    assert_eq!(paths(&import(matrix, "--hosts \"c,d\",b")), ["b c,d 30ms"]);
+    let desk = Desk::with("m.csv", matrix);
+    desk.refuses(
+        &format!("{IMPORT} --hosts a,B"),
+        &["--hosts", "did you mean `b`?"],
+    );
+    desk.refuses(&format!("{IMPORT} --hosts a"), &["widen --hosts"]);
+}
+
+#[test]
+fn what_is_doubtful_is_refused_at_its_line() {
+    for (matrix, line, words) in [
+        ("from,to,rtt\na,b,10", 2, "add --unit"),
+        ("from,to,pings\na,b,10", 2, "add --unit"),
+        ("Region (US),a,b\na,0,10\nb,10,0", 2, "add --unit"),
+        ("from,to,rtt_ms,sd\na,b,10,1", 2, "add --unit"),
+        ("from,to,rtt_s\na,b,140", 2, "check the unit"),
+        ("from;to;rtt_ms\na;b;1,234", 2, "grouped thousands"),
+        ("from,to,rtt_ms\na,b,12,5", 2, "4 cells, not 3"),
+        ("from to rtt_ms\nNew York b 12", 2, "quote names"),
+        ("from,to,rtt_ms\na,b,fast", 2, "is not a time"),
+        ("from,to,rtt_ms\na,,10", 2, "cannot serve as a name"),
+        ("from,to,rtt_ms,ping_ms\na,b,1,2", 1, "mean the same"),
+        ("a,c,5\nfrom,to,rtt_ms\na,b,1", 1, "above the header"),
+        ("from,to,one_way_ms\na,b,10", 1, "header from,to,rtt"),
+        ("a,b,10ms,2ms", 1, "header from,to,rtt"),
+        (
+            "1,2,10ms\n1,3,20ms\n2,3,9ms\n1,4,5ms",
+            1,
+            "header from,to,rtt",
+        ),
+        ("10ms\n20ms,30ms", 1, "may be no matrix"),
+        ("ms,a,b,c\na,0,1,2\nb,1,0,3", 1, "3 hosts, but 2 rows"),
+        ("ms,a,b,c\na,0,1,2\nb,1,3\nc,2,3,0", 3, "2 values"),
+        ("ms,a,b\na,0,1\nB,1,0", 3, "no column is named \"B\""),
+        ("ms,a,a\na,0,1\na,1,0", 3, "two hosts are named"),
+    ] {
+        Desk::with("m.csv", matrix).refuses(IMPORT, &[&format!("m.csv:{line}:"), words]);
+    }
+}
+
+#[test]
+fn more_hosts_than_a_topology_takes_need_picking() {
+    let star = |leaves| String::from_iter((1..=leaves).map(|n| format!("hub,h{n},5ms\n")));
+    Desk::with("m.csv", star(500)).refuses(IMPORT, &["m.csv:500:", "500 hosts", "--hosts"]);
+    assert_eq!(
+        paths(&import(&star(500), "--hosts hub,h500")),
+        ["hub h500 5ms"]
+    );
+    Desk::with("m.csv", star(2000)).refuses(&format!("{IMPORT} --hosts hub,h1"), &["2000 hosts"]);
+}
