@@ -1,5 +1,9 @@
 //! Rows of from, to, round trip and perhaps its deviation.
 
+use std::collections::HashMap;
+
+use unicode_normalization::UnicodeNormalization;
+
 use super::cell::{self, Unit};
 use super::pairs::Measurements;
 use super::table::{Line, Table};
@@ -132,6 +136,7 @@ impl<'a> Columns<'a> {
             }
         }
         let width = headings.len().max(3);
+        let mut spellings = HashMap::new();
         // Files that were joined keep their headers.
         for line in self.rows.iter().filter(|line| line.filled() != headings) {
             let count = line.cells.len();
@@ -140,8 +145,18 @@ impl<'a> Columns<'a> {
                     format!("this row has {count} cells, not {width}; give it one for each column");
                 return Err(table.misshapen(line, problem));
             }
-            let from = measurements.host(line, line.cell(self.from))?;
-            let to = measurements.host(line, line.cell(self.to))?;
+            let mut host = |position| {
+                let name = line.cell(position);
+                let first = *spellings.entry(likeness(name)).or_insert(name);
+                if first != name {
+                    let problem = format!(
+                        "{name:?} looks like {first:?}; spell one host alike in every row, and two hosts apart"
+                    );
+                    return Err(table.blame(line, problem));
+                }
+                measurements.host(line, name)
+            };
+            let (from, to) = (host(self.from)?, host(self.to)?);
             let time = |(position, unit): Column| table.time(line, line.cell(position), unit);
             let round_trip = time(self.round_trip)?;
             let deviation = self.deviation.map(time).transpose()?.flatten();
@@ -149,6 +164,14 @@ impl<'a> Columns<'a> {
         }
         Ok(())
     }
+}
+
+/// What names have in common if they differ by a slip: of letter case, a last full stop or encoding.
+fn likeness(name: &str) -> String {
+    name.trim_end_matches('.')
+        .nfkc()
+        .flat_map(char::to_lowercase)
+        .collect()
 }
 
 fn named(line: &Line, names: &[&str]) -> impl Iterator<Item = Column> {

@@ -78,7 +78,7 @@ impl<'a> Measurements<'a> {
         let hosts = &mut self.survey.hosts;
         let is_wanted = self.wanted.is_empty() || self.wanted.iter().any(|it| it == name);
         let problem = match topology::name(name) {
-            Err(remedy) => format!("{name:.80?} cannot serve as a name; {remedy}"),
+            Err(remedy) => format!("{name:?} cannot serve as a name; {remedy}"),
             _ if self.known.len() == MAX_HOSTS => {
                 format!("the limit is {MAX_HOSTS} hosts in a file; cut it down")
             }

@@ -1,5 +1,7 @@
 //! A square or a triangle of round trips, with names above it, beside it, both or neither.
 
+use std::collections::HashSet;
+
 use fairlag_nodes::Span;
 
 use super::cell::{self, Unit};
@@ -167,7 +169,7 @@ impl<'a> Square<'a> {
         if rows().all(|(row, line)| filled(line) == count - row && starts_nil(line)) {
             return Ok((0..count).collect());
         }
-        if self.labelled && rows().all(|(row, line)| written(line) == count - row - 1) {
+        if self.labelled && rows().all(|(row, line)| filled(line) == count - row - 1) {
             return Ok((1..=count).collect());
         }
         let is_lower = |diagonal| rows().all(|(row, line)| written(line) == row + diagonal);
@@ -194,7 +196,8 @@ impl<'a> Header<'a> {
     /// With whether the rows have names too. None if `line` is only a title.
     fn of(line: &'a Line, rows: &[Line]) -> Option<(Self, bool)> {
         let cells = line.filled();
-        let is_label = |name: &str| rows.iter().any(|row| row.cell(0) == name);
+        let labels: HashSet<_> = rows.iter().map(|row| row.cell(0)).collect();
+        let is_label = |name: &str| labels.contains(name);
         let mut columns: Vec<_> = cells.iter().map(|it| name_and_unit(it)).collect();
         let shared = columns
             .iter()

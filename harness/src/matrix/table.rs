@@ -8,7 +8,7 @@ use fairlag_nodes::Span;
 
 use super::cell::{self, Unit};
 use crate::bad_input::{BadInput, refuse};
-use crate::sheet::{Ending, Notation, Row, Sheet};
+use crate::sheet::{self, Ending, Notation, Row, Sheet};
 use crate::topology::limits;
 
 const MAX_CELLS: usize = 5_000_000;
@@ -18,6 +18,8 @@ pub struct Table {
     pub lines: Vec<Line>,
     sheet: Sheet,
     notation: Notation,
+    /// See [`all_marked`].
+    marked: Option<(i64, char)>,
     /// From `--unit`.
     unit: Option<Unit>,
     /// Whether a number had a unit of its own other than that.
@@ -45,7 +47,7 @@ impl Line {
 impl Table {
     pub fn read(path: &Path, unit: Option<Unit>) -> Result<Self, BadInput> {
         let mut sheet = Sheet::open_numbers(path, limits::FILE_BYTES, cell::is_number)?;
-        let mut notation = sheet.notation(&[]);
+        let mut notation = sheet.notation(&[]).approximate();
         let (mut lines, mut row, mut count) = (Vec::new(), Row::default(), 0);
         while sheet.next(&mut row)? {
             count += row.width();
@@ -62,7 +64,7 @@ impl Table {
             }
             let cells = match sheet.is_spaced() {
                 true => words(&row),
-                false => row.cells().map(str::to_owned).collect(),
+                false => row.cells().map(|it| sheet::trim(it).to_owned()).collect(),
             };
             (cells.iter()).for_each(|it| notation.learn(cell::split_unit(it).0));
             let number = row.line;
@@ -79,6 +81,7 @@ impl Table {
             line.cells.drain(..margin.min(indent(line)));
         }
         Ok(Self {
+            marked: all_marked(&lines),
             lines,
             sheet,
             notation,
@@ -97,7 +100,7 @@ impl Table {
         if cell::is_nothing(text) {
             return Ok(None);
         }
-        let fault = |problem: &str| self.blame(line, format!("{text:.80?} {problem}"));
+        let fault = |problem: &str| self.blame(line, format!("{text:?} {problem}"));
         if !cell::is_number(text) {
             return Err(fault(
                 "is not a time; write it like 12.5 or 12.5ms, or leave the cell empty",
@@ -113,8 +116,13 @@ impl Table {
         if self.unit.is_some_and(|given| given != unit) {
             self.unit_overruled.set(true);
         }
-        let time = Span::from_nanos(self.notation.read(digits, unit.exponent).map_err(fault)?);
-        let longest = limits::DELAY * 2;
+        let (longest, mut notation) = (limits::DELAY * 2, self.notation);
+        if let Some((grouped, mark)) = self.marked
+            && Span::from_nanos(grouped) * 10_i64.pow(unit.exponent) > longest
+        {
+            notation.learn(&format!("0{mark}5"));
+        }
+        let time = Span::from_nanos(notation.read(digits, unit.exponent).map_err(fault)?);
         if time > longest {
             return Err(fault(&format!(
                 "is {time}, above the limit of {longest}; check the unit, or empty the cell"
@@ -139,15 +147,32 @@ impl Table {
     }
 }
 
+/// If every number has three digits after a mark, as ping prints them: the largest as it reads if
+/// the mark groups thousands, and its mark. A reading that no network could give rules that out.
+fn all_marked(lines: &[Line]) -> Option<(i64, char)> {
+    let cells = lines.iter().flat_map(|line| &line.cells);
+    let mut largest = None;
+    for number in cells.filter(|it| cell::is_number(it) && !cell::is_nil(it)) {
+        let digits = cell::split_unit(number).0;
+        let mark = digits
+            .chars()
+            .rev()
+            .nth(3)
+            .filter(|it| ".,".contains(*it))?;
+        largest = largest.max(Some((digits.replacen(mark, "", 1).parse().ok()?, mark)));
+    }
+    largest
+}
+
 /// The cells of a row whose columns are parted by any number of spaces. A unit stays with what it
 /// follows.
 fn words(row: &Row) -> Vec<String> {
     let mut words: Vec<String> = Vec::new();
-    for word in row.cells().filter(|word| !word.is_empty()) {
+    for word in row.cells().map(sheet::trim).filter(|word| !word.is_empty()) {
         let follows = |last: &str| {
             // After a host named `1`, `us` is more likely another.
             let is_unit = word.parse::<Unit>().is_ok() && !word.eq_ignore_ascii_case("us");
-            is_unit && crate::sheet::is_number(last) || cell::bracketed_unit(word).is_some()
+            is_unit && sheet::is_number(last) || cell::bracketed_unit(word).is_some()
         };
         match words.last_mut() {
             Some(last) if follows(last) => *last += &format!(" {word}"),

@@ -44,6 +44,8 @@ pub struct Notation {
     /// Whether the file's numbers show a decimal point, and whether a decimal comma.
     seen: [bool; 2],
     point_by_default: bool,
+    /// Whether `1.23E+15` is refused for the digits that it has lost.
+    needs_every_digit: bool,
 }
 
 impl Notation {
@@ -51,6 +53,15 @@ impl Notation {
         Self {
             seen: [false; 2],
             point_by_default,
+            needs_every_digit: true,
+        }
+    }
+
+    /// For measurements, which unlike a clock's readings lose little by being rounded.
+    pub fn approximate(self) -> Self {
+        Self {
+            needs_every_digit: false,
+            ..self
         }
     }
 
@@ -80,7 +91,7 @@ impl Notation {
                 _ => return Err(AMBIGUOUS),
             },
         };
-        decimal.scaled(exponent)
+        decimal.scaled(exponent, self.needs_every_digit)
     }
 }
 
@@ -129,9 +140,9 @@ impl Decimal {
         })
     }
 
-    fn scaled(&self, exponent: u32) -> Result<i64, &'static str> {
+    fn scaled(&self, exponent: u32, needs_every_digit: bool) -> Result<i64, &'static str> {
         let power = self.power + exponent as i32;
-        if self.shortened && power > 0 && self.digits != 0 {
+        if needs_every_digit && self.shortened && power > 0 && self.digits != 0 {
             return Err(ROUNDED);
         }
         let factor = 10_i128.checked_pow(power.unsigned_abs());

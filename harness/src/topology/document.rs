@@ -67,14 +67,22 @@ pub fn parse(source: &str) -> Checked<Item> {
     let table = DeTable::parse(source).map_err(|error| Fault {
         message: format!("this is not valid TOML: {}", error.message()),
         place: Place::File(error.span().unwrap_or_default()),
-        remedy: syntax_remedy(error.message()).into(),
+        remedy: syntax_remedy(&error, source).into(),
     })?;
     let root = Spanned::new(0..0, DeValue::Table(table.into_inner()));
     convert("the file", 0..0, root)
 }
 
-fn syntax_remedy(message: &str) -> &'static str {
-    if message.contains("duplicate") {
+fn syntax_remedy(error: &toml::de::Error, source: &str) -> &'static str {
+    let (message, at) = (error.message(), error.span().unwrap_or_default().start);
+    let (before, after) = source.split_at(source.floor_char_boundary(at));
+    let line = before.chars().rev().take_while(|&it| it != '\n');
+    let mut line = line.chain(after.chars().take_while(|&it| it != '\n'));
+    if source.lines().any(|line| line.contains('\r')) {
+        "save the file with LF or CRLF line endings"
+    } else if line.any(|it| it.is_whitespace() && !it.is_ascii()) {
+        "this line has a no-break space or the like; type a plain space instead"
+    } else if message.contains("duplicate") {
         "give each key and each [section] once"
     } else if message.contains("unclosed") || message.contains("comma") {
         "put a comma between entries, and close every bracket"

@@ -51,9 +51,12 @@ fn every_layout_gives_the_same_paths() {
         "a,0\nb,10,0\nc,20.5,30,0",
         ",a,b,c\na\nb,10\nc,20.5,30",
         "a b c\na 0 10 20.5\nb 0 30\nc 0",
+        ",a,b,c\na,10,20.5,\nb,30,,\nc,,,",
         "a b c\na 10 20.5\nb 30\nc",
         "\u{feff}From,To,RTT\na,b,10\n# again\nFrom,To,RTT\nc,a,20.5\nb,c,30",
         "ping|dst|src\n10|b|a\n20.5|c|a\n30|c|b",
+        "a\tb\t10.000\na\tc\t20.500\nb\tc\t30.000",
+        "a,b,1.0E+01\na,c,2.05E+01\nb,c,3e1",
         "a b 10 ms\na c 20.5 ms\nb c 0.03 s",
     ] {
         let expected = ["a b 10ms", "a c 20.5ms", "b c 30ms"];
@@ -182,6 +185,9 @@ fn what_is_doubtful_is_refused_at_its_line() {
         ("from;to;rtt_ms\na;b;1,234", 2, "grouped thousands"),
         ("from,to,rtt_ms\na,b,12,5", 2, "4 cells, not 3"),
         ("from to rtt_ms\nNew York b 12", 2, "quote names"),
+        ("a;b;25.000ms\na;c;900ms", 1, "grouped thousands"),
+        ("Lima,b,5ms\nb,lima,5ms", 2, "looks like \"Lima\""),
+        ("é,b,5ms\nb,e\u{301},5ms", 2, "looks like"),
         ("from,to,rtt_ms\na,b,fast", 2, "is not a time"),
         ("from,to,rtt_ms\na,,10", 2, "cannot serve as a name"),
         ("from,to,rtt_ms,ping_ms\na,b,1,2", 1, "mean the same"),

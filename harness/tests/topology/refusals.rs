@@ -192,6 +192,16 @@ fn a_bad_value_from_a_flag_names_the_flag() {
 }
 
 #[test]
+fn what_cannot_be_seen_is_named() {
+    for (source, cause) in [
+        (GAME.replace('\n', "\r"), "line endings"),
+        (GAME.replace(" =", "\u{a0}="), "no-break space"),
+    ] {
+        Desk::with("t.toml", source).refuses("run t.toml", &["t.toml:1:", cause]);
+    }
+}
+
+#[test]
 fn a_file_that_is_not_utf8_or_has_no_game() {
     let desk = Desk::with("t.toml", b"hosts = ['S\xe3o Paulo']");
     desk.refuses("run t.toml", &["t.toml", "save it as UTF-8"]);
