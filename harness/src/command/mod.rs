@@ -1,5 +1,6 @@
 //! The command line: one module for each subcommand.
 
+mod exec;
 mod init;
 mod report;
 mod run;
@@ -22,6 +23,8 @@ struct Arguments {
 enum Command {
     /// Runs every cell of a topology's sweep, and writes its tables and figures
     Run(run::Arguments),
+    /// Builds a topology's network, and runs a program or a shell in one of its hosts
+    Exec(exec::Arguments),
     /// Measures the fairness of any game from its event log
     Score(score::Arguments),
     /// Redraws a run from its saved files; with several, compares them
@@ -43,6 +46,7 @@ pub fn dispatch() -> Result<ExitCode> {
     match command {
         Command::Score(arguments) => score::run(arguments),
         Command::Run(arguments) => run::run(arguments),
+        Command::Exec(arguments) => exec::run(arguments),
         Command::Report(arguments) => report::run(arguments),
         Command::Init(arguments) => init::run(arguments),
         Command::Node { .. } => crate::experiment::contest::serve_node(),

@@ -1,10 +1,12 @@
 //! A network of Linux namespaces, and the processes in it. Knows nothing of games.
 
 mod disturbance;
+mod host_names;
 mod links;
 mod namespace;
 mod netlink;
 mod nodes;
+pub mod programs;
 mod sandbox;
 mod system;
 mod wiring;
@@ -13,13 +15,13 @@ use anyhow::Result;
 use fairlag_nodes::Time;
 
 pub use disturbance::Disturbance;
-pub use links::BackEnd;
+pub use links::{BackEnd, Books};
 pub use nodes::{Logs, play, serve_node};
 pub use sandbox::{Interrupt, write_as_invoking_user};
 pub use wiring::address;
 
 use crate::topology::{HostId, Links, Network};
-use links::{Books, Impairment};
+use links::Impairment;
 use namespace::Namespace;
 use wiring::Wiring;
 

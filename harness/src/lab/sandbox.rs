@@ -6,12 +6,13 @@
 use std::os::fd::AsFd;
 
 use anyhow::{Context, Result};
+use nix::errno::Errno;
 use nix::mount::{MsFlags, mount};
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sched::{CloneFlags, unshare};
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
-use nix::sys::signal::{SigSet, SigmaskHow, Signal, kill};
-use nix::sys::signalfd::SignalFd;
+use nix::sys::signal::{SigSet, SigmaskHow, Signal, kill, killpg};
+use nix::sys::signalfd::{SignalFd, siginfo};
 use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
 use nix::unistd::{self, ForkResult, Gid, Pid, Uid};
 
@@ -27,20 +28,43 @@ const NOT_ALLOWED: &str = "cannot make network namespaces. Run this with sudo, o
 pub enum Interrupt {
     /// Ends everything, and prints this.
     Ends(&'static str),
+    /// Is the business of a program in the sandbox, as are the other signals that end programs.
+    /// They stay blocked there, to be read from a descriptor.
+    IsPassedOn,
+}
+
+impl Interrupt {
+    pub(super) fn signals(self) -> SigSet {
+        let always = Signal::SIGINT | Signal::SIGTERM | Signal::SIGCHLD;
+        match self {
+            Self::Ends(_) => always,
+            Self::IsPassedOn => always | Signal::SIGHUP | Signal::SIGQUIT,
+        }
+    }
+}
+
+/// Which signal this is, and whether it is a key of the terminal, which a whole group receives.
+pub(super) fn identify(received: &siginfo) -> Result<(Signal, bool)> {
+    let signal = Signal::try_from(received.ssi_signo.cast_signed())?;
+    let is_key = matches!(signal, Signal::SIGINT | Signal::SIGQUIT);
+    Ok((signal, is_key && received.ssi_code == libc::SI_KERNEL))
 }
 
 /// Returns in the sandbox. The calling process exits when that ends, with the same status.
 pub fn enter(interrupt: Interrupt) -> Result<()> {
     unshare_all().context(NOT_ALLOWED)?;
-    let signals = [Signal::SIGINT, Signal::SIGTERM, Signal::SIGCHLD];
-    let signals: SigSet = signals.into_iter().collect();
+    let signals = interrupt.signals();
     let unblocked = signals.thread_swap_mask(SigmaskHow::SIG_BLOCK)?;
     let (parent_lives, held_by_parent) = std::io::pipe()?;
     if let ForkResult::Parent { child } = system::fork()? {
-        std::process::exit(supervise(child, &signals, interrupt)?);
+        let status = supervise(child, &signals, interrupt);
+        reclaim_terminal();
+        std::process::exit(status?);
     }
     drop(held_by_parent);
-    unblocked.thread_set_mask()?;
+    if let Interrupt::Ends(_) = interrupt {
+        unblocked.thread_set_mask()?;
+    }
     // Any later change of this thread's ids would clear the signal.
     nix::sys::prctl::set_pdeathsig(Signal::SIGKILL)?;
     let mut closed = [PollFd::new(parent_lives.as_fd(), PollFlags::POLLIN)];
@@ -79,19 +103,31 @@ fn supervise(child: Pid, signals: &SigSet, interrupt: Interrupt) -> Result<i32> 
         let Some(received) = signals.read_signal()? else {
             continue;
         };
-        let signal = Signal::try_from(received.ssi_signo.cast_signed())?;
-        if signal != Signal::SIGCHLD {
-            kill(child, Signal::SIGKILL)?;
-            waitpid(child, None)?;
-            let Interrupt::Ends(hint) = interrupt;
-            eprintln!("\n{hint}");
-            return Ok(128 + signal as i32);
+        match (identify(&received)?, interrupt) {
+            ((Signal::SIGCHLD, _), _) | ((_, true), Interrupt::IsPassedOn) => {}
+            ((signal, false), Interrupt::IsPassedOn) => kill(child, signal)?,
+            ((signal, _), Interrupt::Ends(hint)) => {
+                kill(child, Signal::SIGKILL)?;
+                waitpid(child, None)?;
+                eprintln!("\n{hint}");
+                return Ok(128 + signal as i32);
+            }
         }
         match waitpid(child, Some(WaitPidFlag::WNOHANG))? {
             WaitStatus::Exited(_, status) => return Ok(status),
             WaitStatus::Signaled(_, signal, _) => anyhow::bail!("the lab was ended by {signal}"),
             _ => {}
         }
+    }
+}
+
+/// A shell in the sandbox cannot hand the terminal back to a process group outside it.
+fn reclaim_terminal() {
+    let terminal = std::io::stdin();
+    let is_gone = |group| killpg(group, None) == Err(Errno::ESRCH);
+    if unistd::tcgetpgrp(&terminal).is_ok_and(is_gone) {
+        let blocked = SigSet::from(Signal::SIGTTOU).thread_block();
+        let _ = blocked.and_then(|()| unistd::tcsetpgrp(&terminal, unistd::getpgrp()));
     }
 }
 

@@ -3,10 +3,12 @@
 #![expect(unsafe_code, reason = "each wrapper gives its own")]
 
 use std::os::fd::{AsFd, AsRawFd};
+use std::os::unix::process::CommandExt;
+use std::process::Command;
 
 use nix::errno::Errno;
 use nix::sys::socket::{AddressFamily, SockFlag, SockType, socket};
-use nix::unistd::ForkResult;
+use nix::unistd::{ForkResult, Pid};
 
 /// Real-time priorities. Packets must move before nodes can act on them.
 #[derive(Clone, Copy)]
@@ -43,6 +45,25 @@ pub fn fork() -> nix::Result<ForkResult> {
     assert_eq!(threads, 1, "the sandbox must come before any thread");
     // SAFETY: with one thread, no lock is held that the child would find taken.
     unsafe { nix::unistd::fork() }
+}
+
+/// Has the child run `prepare` between fork and exec. It must only make system calls: another
+/// thread may have held the allocator's lock at the fork.
+pub fn before_exec(
+    command: &mut Command,
+    prepare: impl Fn() -> nix::Result<()> + Send + Sync + 'static,
+) {
+    // SAFETY: the callers, all in `programs`, neither allocate nor lock.
+    unsafe { command.pre_exec(move || Ok(prepare()?)) };
+}
+
+/// A child that has ended and its raw status, without waiting. Fails if there are no children.
+/// nix's own call loses a child that a real-time signal ended.
+pub fn reap_any() -> nix::Result<Option<(Pid, i32)>> {
+    let mut status = 0;
+    // SAFETY: the kernel writes one integer.
+    let child = Errno::result(unsafe { libc::waitpid(-1, &raw mut status, libc::WNOHANG) })?;
+    Ok((child != 0).then_some((Pid::from_raw(child), status)))
 }
 
 /// Runs `change_ids` without its costing this thread any capability.

@@ -9,6 +9,8 @@ pub const HOSTS: usize = 500;
 pub const PLAYERS: usize = 10_000;
 /// Each is a process.
 pub const LAB_PLAYERS: usize = 500;
+/// Started by `commands`, counting each copy.
+pub const PROCESSES: u64 = 1000;
 pub const CONTESTS: u64 = 100_000;
 /// Players × contests in one cell. Each gives four rows of the event log.
 pub const CLAIMS: u64 = 2_500_000;

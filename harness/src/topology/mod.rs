@@ -2,6 +2,7 @@
 
 pub mod built_in;
 mod changes;
+mod commands;
 mod document;
 mod game;
 mod hosts;
@@ -20,6 +21,7 @@ use std::path::Path;
 use clap::ValueEnum;
 
 pub use changes::Change;
+pub use commands::Command;
 pub use document::suggest;
 pub use game::{CAPS, Game, named_policies};
 pub use hosts::{HostId, Hosts};
@@ -63,6 +65,7 @@ pub struct Topology {
     pub base: Variant,
     pub engine: Engine,
     pub links: Links,
+    pub commands: Vec<Command>,
     origin: String,
     source: String,
     /// With every default and flag written in.
@@ -120,9 +123,11 @@ impl Topology {
             let run = file.section("run", &["seed", "engine", "links"])?;
             let engine = word(run.or("engine", "lab")?)?;
             let links = word(run.or("links", "auto")?)?;
+            let base = Variant::read(&mut file, engine)?;
             Ok(Self {
                 name: name.to_owned(),
-                base: Variant::read(&mut file, engine)?,
+                commands: commands::read(&file, &base.network.hosts)?,
+                base,
                 engine,
                 links,
                 origin: origin.to_owned(),
@@ -139,6 +144,13 @@ impl Topology {
     pub fn resolved(&self) -> String {
         toml::to_string(&self.file.to_toml())
             .expect("what was parsed as TOML can be written as TOML")
+    }
+
+    /// The `commands`, once it is sure that this machine has their directories.
+    pub fn commands_to_run(&self) -> Result<&[Command], BadInput> {
+        let checked = commands::check_directories(&self.file);
+        checked.map_err(|fault| fault.render(&self.origin, &self.source))?;
+        Ok(&self.commands)
     }
 
     /// How many combinations `sweep.vary` makes: one if it is absent.

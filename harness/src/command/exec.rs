@@ -1,0 +1,125 @@
+//! `fairlag exec`.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::Result;
+use fairlag_nodes::quic::monotonic;
+
+use crate::bad_input::{BadInput, refuse};
+use crate::lab::programs::{Background, Foreground, Interrupted, Launcher, Site};
+use crate::lab::{self, Books, Interrupt, Lab, Logs};
+use crate::report::printable;
+use crate::results::Store;
+use crate::results::record::STALL;
+use crate::topology::{HostId, Hosts, Links, Topology};
+
+/// Where the logs of `commands` go, under the output directory.
+const LOGS: &str = "commands";
+/// How many labs of one topology can run at once without `--out`.
+const DEFAULT_DIRECTORIES: usize = 100;
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  fairlag exec lan.toml eu -- ping -c 3 us
+  fairlag exec game.toml player --out playtest -- ./client --server eu
+  fairlag exec lan.toml eu")]
+pub struct Arguments {
+    /// A topology file, or the name of a built-in one
+    topology: PathBuf,
+    /// The host to run in
+    host: String,
+    /// The program and its arguments [default: your shell]
+    #[arg(last = true)]
+    command: Vec<OsString>,
+    /// Where the file's `commands` leave their output [default: results/<name>-exec]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// What delays the packets
+    #[arg(long, ignore_case = true)]
+    links: Option<Links>,
+}
+
+pub fn run(arguments: Arguments) -> Result<ExitCode> {
+    let status = execute(&arguments);
+    let status = status.or_else(|error| error.downcast::<Interrupted>().map(|it| it.status()))?;
+    Ok(status.into())
+}
+
+fn execute(arguments: &Arguments) -> Result<u8> {
+    let topology = Topology::load(&arguments.topology, Vec::new())?;
+    let network = &topology.base.network;
+    let host = find_host(&network.hosts, &arguments.host)?;
+    let commands = topology.commands_to_run()?;
+    let links = arguments.links.unwrap_or(topology.links);
+    let options = lab::prepare(links, Interrupt::IsPassedOn)?;
+    let store = match &arguments.out {
+        Some(out) => Some(Store::open(out)?),
+        None if commands.is_empty() => None,
+        None => Some(default_store(&topology.name)?),
+    };
+
+    let launcher = Launcher::new(&network.hosts, &options)?;
+    let foreground = Foreground::new()?;
+    let mut lab = Lab::build(network, topology.base.seed, &options)?;
+    let out = store.as_ref().map_or(Path::new("."), Store::root);
+    let mut background = Background::default();
+    if let Some(store) = &store {
+        store.remove(|name| Path::new(name).starts_with(LOGS))?;
+        let directory = LOGS.to_owned();
+        let logs = Logs { store, directory };
+        let site = Site::new(&lab, out)?;
+        background.start(commands, &launcher, &site, &logs, || foreground.may_go_on())?;
+    }
+    if arguments.command.is_empty() {
+        let alias = &network.hosts[host].alias;
+        eprintln!("This shell is in {alias}. Leaving it takes the network down.");
+    }
+    lab.count_changes_from(monotonic());
+    let site = Site::new(&lab, out)?;
+    let status = foreground.run(&arguments.command, host, &launcher, &site, &mut background)?;
+    drop(background);
+    warn_of_error(&lab.finish()?);
+    Ok(status)
+}
+
+fn find_host(hosts: &Hosts, name: &str) -> Result<HostId, BadInput> {
+    let by_alias = hosts.ids().find(|&id| hosts[id].alias == name);
+    (hosts.find(name)).or_else(|remedy| match by_alias {
+        Some(host) => Ok(host),
+        None => refuse!("`{}` is not in `hosts`; {remedy}", printable(name)),
+    })
+}
+
+/// `results/<name>-exec`, with a number after it if another lab is using that.
+fn default_store(name: &str) -> Result<Store> {
+    let open =
+        |ending: &str| Store::open(&Path::new("results").join(format!("{name}-exec{ending}")));
+    let mut store = open("");
+    for number in 2..=DEFAULT_DIRECTORIES {
+        if store.as_ref().is_err_and(|error| error.is::<BadInput>()) {
+            store = open(&format!("-{number}"));
+        }
+    }
+    store.inspect(|store| eprintln!("The commands' output goes to {}.", store.root().display()))
+}
+
+/// Says so if the network was not the one that the file describes.
+fn warn_of_error(books: &Books) {
+    if books.overloaded > 0 {
+        eprintln!(
+            "warning: the lab was overloaded and dropped {} packets, apart from the configured \
+             loss; send less, or give the paths a `rate`",
+            books.overloaded
+        );
+    }
+    if let Some(lateness) = books.punctuality.summary().filter(|it| it.p99 > STALL) {
+        eprintln!(
+            "warning: the lab delivered 1% of packets {} or more late, and the worst by {:.1}ms; \
+             `fairlag doctor` shows how to improve that",
+            lateness.p99,
+            lateness.max.millis()
+        );
+    }
+}

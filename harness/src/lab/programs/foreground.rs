@@ -1,0 +1,153 @@
+//! The one program that has the user's terminal, and whose end is the lab's.
+
+use std::ffi::OsString;
+use std::io::{ErrorKind, IsTerminal};
+use std::os::fd::AsFd;
+use std::os::unix::process::ExitStatusExt;
+
+use anyhow::Result;
+use fairlag_nodes::Time;
+use fairlag_nodes::quic::monotonic;
+use nix::poll::{PollFd, PollFlags, ppoll};
+use nix::sys::signal::{SigSet, Signal, kill};
+use nix::sys::signalfd::{SfdFlags, SignalFd};
+use nix::unistd::{self, Pid};
+
+use super::background::{Background, GRACE};
+use super::launcher::{Launcher, Site, explain};
+use crate::lab::sandbox::{self, Interrupt};
+use crate::lab::system;
+use crate::topology::HostId;
+
+/// The statuses that shells give.
+const NOT_EXECUTABLE: u8 = 126;
+const NOT_FOUND: u8 = 127;
+const SIGNALLED: u8 = 128;
+
+/// Needs a sandbox that was entered with [`Interrupt::IsPassedOn`].
+pub struct Foreground {
+    signals: SignalFd,
+}
+
+/// A signal came before the program had started.
+#[derive(Debug)]
+pub struct Interrupted(Signal);
+
+impl Interrupted {
+    pub fn status(&self) -> u8 {
+        SIGNALLED + self.0 as u8
+    }
+}
+
+impl std::fmt::Display for Interrupted {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "interrupted by {}", self.0)
+    }
+}
+
+impl std::error::Error for Interrupted {}
+
+impl Foreground {
+    pub fn new() -> Result<Self> {
+        let flags = SfdFlags::SFD_CLOEXEC | SfdFlags::SFD_NONBLOCK;
+        let signals = SignalFd::with_flags(&Interrupt::IsPassedOn.signals(), flags)?;
+        Ok(Self { signals })
+    }
+
+    /// Fails with [`Interrupted`] if the user has asked to stop.
+    pub fn may_go_on(&self) -> Result<()> {
+        self.next_signal()?
+            .map_or(Ok(()), |(signal, _)| Err(Interrupted(signal).into()))
+    }
+
+    /// Runs `words`, or else the user's shell, and gives the status that a shell would.
+    pub fn run(
+        &self,
+        words: &[OsString],
+        host: HostId,
+        launcher: &Launcher,
+        site: &Site,
+        background: &mut Background,
+    ) -> Result<u8> {
+        let program = words.first().cloned().unwrap_or_else(|| launcher.shell());
+        let mut command = launcher.command(&program, (host, 1), site);
+        command.args(words.iter().skip(1));
+        let terminal = std::io::stdin();
+        if words.is_empty() && terminal.is_terminal() {
+            system::before_exec(&mut command, move || take_terminal(&terminal));
+        }
+        self.may_go_on()?;
+        match site.spawn(host, command)? {
+            Ok(child) => self.wait_for(child, background),
+            Err(error) => {
+                eprintln!("error: {}", explain(&program, &error));
+                let is_missing = error.kind() == ErrorKind::NotFound;
+                Ok(if is_missing {
+                    NOT_FOUND
+                } else {
+                    NOT_EXECUTABLE
+                })
+            }
+        }
+    }
+
+    fn wait_for(&self, child: Pid, background: &mut Background) -> Result<u8> {
+        // The terminal's signals reach the child by themselves, unless they came while it was born.
+        let mut is_newborn = true;
+        let mut limit: Option<Time> = None;
+        loop {
+            while let Some((signal, is_from_terminal)) = self.next_signal()? {
+                if is_newborn || !is_from_terminal {
+                    kill(child, signal)?;
+                }
+                if signal == Signal::SIGTERM {
+                    limit.get_or_insert(monotonic() + GRACE);
+                }
+            }
+            is_newborn = false;
+            let mut outcome = None;
+            for (id, status) in std::iter::from_fn(super::reap) {
+                if id == child {
+                    let signalled = status.signal().map(|it| SIGNALLED + it as u8);
+                    outcome = signalled.or(status.code().map(|code| code as u8));
+                } else if let Err(failure) = background.ended(id, status) {
+                    eprintln!("warning: {failure}");
+                }
+            }
+            if let Some(status) = outcome {
+                return Ok(status);
+            }
+            let left = limit.map(|limit| (limit - monotonic().min(limit)).duration().into());
+            let mut watched = [PollFd::new(self.signals.as_fd(), PollFlags::POLLIN)];
+            if ppoll(&mut watched, left, None)? == 0 {
+                kill(child, Signal::SIGKILL)?;
+                limit = None;
+            }
+        }
+    }
+
+    /// The next waiting signal that is meant for the program, and whether the terminal sent it.
+    fn next_signal(&self) -> Result<Option<(Signal, bool)>> {
+        while let Some(received) = self.signals.read_signal()? {
+            let (signal, is_from_terminal) = sandbox::identify(&received)?;
+            if signal != Signal::SIGCHLD {
+                return Ok(Some((signal, is_from_terminal)));
+            }
+        }
+        Ok(None)
+    }
+}
+
+/// Our process group has no number inside the sandbox, so a shell could not return to it after a
+/// job. It gets one of its own.
+fn take_terminal(terminal: impl AsFd) -> nix::Result<()> {
+    let stop = SigSet::from(Signal::SIGTTOU);
+    let own = Pid::this();
+    // A terminal that does not control us gives no job control, and the shell says so itself.
+    if unistd::tcgetpgrp(&terminal).is_ok() {
+        stop.thread_block()?;
+        unistd::setpgid(own, own)?;
+        unistd::tcsetpgrp(&terminal, own)?;
+    }
+    stop.thread_unblock()
+}

@@ -1,0 +1,159 @@
+//! Starts one program in a host: with the host's name, as the invoking user, and through no shell.
+
+use std::ffi::{CString, OsStr, OsString};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result};
+use nix::sched::{CloneFlags, unshare};
+use nix::sys::signal::SigSet;
+use nix::unistd::{self, Gid, Pid, Uid, User};
+
+use crate::lab::{Lab, Options, host_names, sandbox, system};
+use crate::report::printable;
+use crate::topology::{HostId, Hosts};
+
+/// What sudo adds to the environment, or sets for root's sake.
+const SET_BY_SUDO: [&str; 6] = [
+    "SUDO_COMMAND",
+    "SUDO_GID",
+    "SUDO_HOME",
+    "SUDO_UID",
+    "SUDO_USER",
+    "MAIL",
+];
+
+pub struct Launcher {
+    hosts: Hosts,
+    /// Absent unless we run under sudo.
+    account: Option<Account>,
+}
+
+#[derive(Clone)]
+struct Account {
+    user: Uid,
+    group: Gid,
+    groups: Vec<Gid>,
+    entry: Option<User>,
+}
+
+impl Launcher {
+    /// Makes the hosts' names resolve. `Options` shows that we are in the sandbox.
+    pub fn new(hosts: &Hosts, _: &Options) -> Result<Self> {
+        let account = sandbox::invoking_user().map(Account::look_up).transpose();
+        let account = account.context("cannot look up the user who ran sudo")?;
+        host_names::install(hosts)?;
+        for host in hosts.ids().map(|id| &hosts[id]) {
+            if host.alias != host.name {
+                let name = printable(&host.name);
+                eprintln!("Inside the lab, `{name}` is called {}.", host.alias);
+            }
+        }
+        let hosts = hosts.clone();
+        Ok(Self { hosts, account })
+    }
+
+    pub(super) fn hosts(&self) -> &Hosts {
+        &self.hosts
+    }
+
+    /// The user's own shell.
+    pub(super) fn shell(&self) -> OsString {
+        let listed = self.entry().map(|entry| entry.shell.clone().into());
+        let shell = listed.or_else(|| std::env::var_os("SHELL"));
+        (shell.filter(|it| !it.is_empty())).unwrap_or_else(|| "/bin/sh".into())
+    }
+
+    fn entry(&self) -> Option<&User> {
+        self.account.as_ref()?.entry.as_ref()
+    }
+
+    /// `program`, ready to be copy number `index` in `host`.
+    pub(super) fn command(
+        &self,
+        program: impl AsRef<OsStr>,
+        (host, index): (HostId, u64),
+        site: &Site,
+    ) -> Command {
+        let mut command = Command::new(program);
+        if self.account.is_some() {
+            for name in SET_BY_SUDO {
+                command.env_remove(name);
+            }
+        }
+        if let Some(entry) = self.entry() {
+            command.env("HOME", &entry.dir).env("SHELL", self.shell());
+            command.env("USER", &entry.name).env("LOGNAME", &entry.name);
+        }
+        command.env("FAIRLAG_HOST", &self.hosts[host].name);
+        command.env("FAIRLAG_INDEX", index.to_string());
+        command.env("FAIRLAG_OUT", &site.out);
+
+        let (alias, account) = (self.hosts[host].alias.clone(), self.account.clone());
+        system::before_exec(&mut command, move || {
+            unshare(CloneFlags::CLONE_NEWUTS)?;
+            unistd::sethostname(&alias)?;
+            account.as_ref().map_or(Ok(()), Account::assume)?;
+            SigSet::empty().thread_set_mask()
+        });
+        command
+    }
+}
+
+/// One lab, as a place for programs.
+pub struct Site<'a> {
+    pub(super) lab: &'a Lab,
+    out: PathBuf,
+}
+
+impl<'a> Site<'a> {
+    /// Programs are told to put their files in `out`.
+    pub fn new(lab: &'a Lab, out: &Path) -> Result<Self> {
+        let out = std::path::absolute(out)?;
+        Ok(Self { lab, out })
+    }
+
+    /// The inner error is the program's own failure to start.
+    pub(super) fn spawn(&self, host: HostId, mut command: Command) -> Result<std::io::Result<Pid>> {
+        let child = self.lab.host(host).enter(|| Ok(command.spawn()))?;
+        Ok(child.map(|child| Pid::from_raw(child.id().cast_signed())))
+    }
+}
+
+/// Why `program` did not start, and what to do.
+pub(super) fn explain(program: &OsStr, error: &std::io::Error) -> String {
+    let program = printable(&program.to_string_lossy());
+    let remedy = match error.kind() {
+        std::io::ErrorKind::NotFound if program.contains(' ') => {
+            "; no shell splits it, so give each argument on its own"
+        }
+        std::io::ErrorKind::NotFound if sandbox::invoking_user().is_some() => {
+            "; sudo replaces PATH, so give the program's full path"
+        }
+        _ => "",
+    };
+    format!("cannot run `{program}`: {error}{remedy}")
+}
+
+impl Account {
+    fn look_up((user, group): (Uid, Gid)) -> Result<Self> {
+        let entry = User::from_uid(user)?;
+        let groups = match &entry {
+            Some(entry) => unistd::getgrouplist(&CString::new(&*entry.name)?, group)?,
+            None => vec![group],
+        };
+        Ok(Self {
+            user,
+            group,
+            groups,
+            entry,
+        })
+    }
+
+    /// Giving up all three of root's ids gives up its capabilities too.
+    fn assume(&self) -> nix::Result<()> {
+        unistd::setgroups(&self.groups)?;
+        unistd::setresgid(self.group, self.group, self.group)?;
+        unistd::setresuid(self.user, self.user, self.user)
+    }
+}
