@@ -2,6 +2,8 @@
 
 use std::str::FromStr;
 
+use unicode_normalization::UnicodeNormalization;
+
 use crate::sheet;
 
 /// What people and programs write where they have no measurement.
@@ -73,6 +75,14 @@ pub fn is_nil(cell: &str) -> bool {
         .chars()
         .take_while(|c| !"eE".contains(*c));
     is_nothing(cell) || is_number(cell) && !digits.any(|digit| matches!(digit, '1'..='9'))
+}
+
+/// What names have in common if they differ by a slip: of letter case, a last full stop or encoding.
+pub fn likeness(name: &str) -> String {
+    name.trim_end_matches('.')
+        .nfkc()
+        .flat_map(char::to_lowercase)
+        .collect()
 }
 
 /// The unit in `(ms)` or `[ms]`.

@@ -2,8 +2,6 @@
 
 use std::collections::HashMap;
 
-use unicode_normalization::UnicodeNormalization;
-
 use super::cell::{self, Unit};
 use super::pairs::Measurements;
 use super::table::{Line, Table};
@@ -147,7 +145,7 @@ impl<'a> Columns<'a> {
             }
             let mut host = |position| {
                 let name = line.cell(position);
-                let first = *spellings.entry(likeness(name)).or_insert(name);
+                let first = *spellings.entry(cell::likeness(name)).or_insert(name);
                 if first != name {
                     let problem = format!(
                         "{name:?} looks like {first:?}; spell one host alike in every row, and two hosts apart"
@@ -164,14 +162,6 @@ impl<'a> Columns<'a> {
         }
         Ok(())
     }
-}
-
-/// What names have in common if they differ by a slip: of letter case, a last full stop or encoding.
-fn likeness(name: &str) -> String {
-    name.trim_end_matches('.')
-        .nfkc()
-        .flat_map(char::to_lowercase)
-        .collect()
 }
 
 fn named(line: &Line, names: &[&str]) -> impl Iterator<Item = Column> {

@@ -138,9 +138,17 @@ impl<'a> Square<'a> {
         let Some(header) = &self.header else {
             return Ok((0..names.len()).map(|row| (row, None)).collect());
         };
+        let headings: Vec<_> = header
+            .columns
+            .iter()
+            .map(|it| cell::likeness(it.0))
+            .collect();
         let mut columns = vec![None; names.len()];
         for (row, name) in names.iter().enumerate() {
-            let Some(at) = header.columns.iter().position(|it| it.0 == name) else {
+            let likeness = cell::likeness(name);
+            let exact = header.columns.iter().position(|it| it.0 == name);
+            let found = exact.or_else(|| headings.iter().position(|it| *it == likeness));
+            let Some(at) = found.filter(|&at| columns[at].is_none()) else {
                 let problem = format!("no column is named {name:?}; spell it as the header does");
                 return Err(self.table.misshapen(&self.rows[row], problem));
             };
@@ -196,8 +204,8 @@ impl<'a> Header<'a> {
     /// With whether the rows have names too. None if `line` is only a title.
     fn of(line: &'a Line, rows: &[Line]) -> Option<(Self, bool)> {
         let cells = line.filled();
-        let labels: HashSet<_> = rows.iter().map(|row| row.cell(0)).collect();
-        let is_label = |name: &str| labels.contains(name);
+        let labels: HashSet<_> = rows.iter().map(|row| cell::likeness(row.cell(0))).collect();
+        let is_label = |name: &str| labels.contains(&cell::likeness(name));
         let mut columns: Vec<_> = cells.iter().map(|it| name_and_unit(it)).collect();
         let shared = columns
             .iter()

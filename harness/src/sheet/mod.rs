@@ -1,10 +1,10 @@
 //! Tables as editors and spreadsheets save them, read a row at a time.
 
 mod guard;
+mod head;
 mod number;
 mod source;
 
-use std::cmp::Reverse;
 use std::fmt::Display;
 use std::io::{Cursor, Read};
 use std::path::{Path, PathBuf};
@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use csv::{ByteRecord, StringRecord};
 
 use crate::bad_input::{BadInput, refuse};
-use crate::text;
+use head::{HEAD_BYTES, delimiter_of_numbers, lines, read_head, split};
 use source::Source;
 
 pub use guard::{guarded, unguarded};
@@ -21,9 +21,6 @@ pub use number::{Notation, is_number, looks_rounded, unit_exponent};
 const DELIMITERS: [u8; 4] = *b",;\t|";
 const SPACE: u8 = b' ';
 const NOT_TEXT: &str = "this is not UTF-8 text; save it as CSV in UTF-8";
-/// The start of a file, in which we look for its header and for how it writes numbers.
-const HEAD_BYTES: u64 = 1 << 20;
-const MAX_TITLE_LINES: u64 = 100;
 
 /// An open table. Its first row is the header.
 pub struct Sheet {
@@ -129,8 +126,7 @@ impl Sheet {
         }))
     }
 
-    /// Opens a file that may have no header at its first line, with the delimiter that puts the
-    /// most digits into cells that `is_number` accepts.
+    /// Opens a file that may have no header at its first line. `is_number` tells its delimiter.
     pub fn open_numbers(
         path: &Path,
         limit: u64,
@@ -140,30 +136,8 @@ impl Sheet {
         if head.contains(&0) {
             refuse!("{}:1: {NOT_TEXT}", path.display());
         }
-        let digits = |row: Row, delimiter: u8| {
-            // `host 1,host 2,30` does not end in 2.3.
-            let is_unsplit =
-                |cell: &str| !is_number(cell) && cell.bytes().any(|it| DELIMITERS.contains(&it));
-            if delimiter == SPACE && row.cells().any(is_unsplit) {
-                return 0;
-            }
-            let numbers = row.cells().filter(|cell| is_number(cell));
-            numbers
-                .flat_map(str::bytes)
-                .filter(u8::is_ascii_digit)
-                .count()
-        };
-        let merit = |&delimiter: &u8| {
-            let rows = lines(&head).map(|(line, _, text)| split(text, line, delimiter));
-            Reverse(rows.map(|row| digits(row, delimiter)).sum::<usize>())
-        };
-        let best = DELIMITERS.into_iter().chain([SPACE]).min_by_key(merit);
-        Ok(Self::new(
-            path,
-            head,
-            rest,
-            best.expect("there are delimiters"),
-        ))
+        let delimiter = delimiter_of_numbers(&head, is_number);
+        Ok(Self::new(path, head, rest, delimiter))
     }
 
     fn new(path: &Path, head: Vec<u8>, rest: impl Read + 'static, delimiter: u8) -> Self {
@@ -279,41 +253,6 @@ impl Sheet {
             }
         };
         Ok(())
-    }
-}
-
-/// The start of a file, and the rest.
-fn read_head(path: &Path, limit: u64) -> Result<(Vec<u8>, impl Read + use<>), BadInput> {
-    let (mut rest, mut head) = (text::open(path, limit)?, Vec::new());
-    let read = rest.by_ref().take(HEAD_BYTES).read_to_end(&mut head);
-    read.map_err(|error| text::unreadable(path, &error))?;
-    Ok((head, rest))
-}
-
-/// The first lines of `text`, each with its number and its offset.
-fn lines(text: &[u8]) -> impl Iterator<Item = (u64, usize, &[u8])> {
-    let mut next = 0;
-    (1..=MAX_TITLE_LINES + 1).map_while(move |line| {
-        let start = next;
-        let rest = text.get(start..)?;
-        let length = rest.iter().take_while(|b| !b"\r\n".contains(b)).count();
-        next += length
-            + if rest[length..].starts_with(b"\r\n") {
-                2
-            } else {
-                1
-            };
-        Some((line, start, &rest[..length]))
-    })
-}
-
-fn split(text: &[u8], line: u64, delimiter: u8) -> Row {
-    let record = reader(text, delimiter).into_byte_records().flatten().next();
-    let cells = StringRecord::from_byte_record_lossy(record.unwrap_or_default());
-    Row {
-        cells,
-        line,
-        ending: Ending::Newline,
     }
 }
 

@@ -52,6 +52,7 @@ fn every_layout_gives_the_same_paths() {
         ",a,b,c\na\nb,10\nc,20.5,30",
         "a b c\na 0 10 20.5\nb 0 30\nc 0",
         ",a,b,c\na,10,20.5,\nb,30,,\nc,,,",
+        "RTT,A,B,C\na,0,10,20.5\nb,10,0,30\nc,20.5,30,0",
         "a b c\na 10 20.5\nb 30\nc",
         "\u{feff}From,To,RTT\na,b,10\n# again\nFrom,To,RTT\nc,a,20.5\nb,c,30",
         "ping|dst|src\n10|b|a\n20.5|c|a\n30|c|b",
@@ -202,7 +203,7 @@ fn what_is_doubtful_is_refused_at_its_line() {
         ("10ms\n20ms,30ms", 1, "may be no matrix"),
         ("ms,a,b,c\na,0,1,2\nb,1,0,3", 1, "3 hosts, but 2 rows"),
         ("ms,a,b,c\na,0,1,2\nb,1,3\nc,2,3,0", 3, "2 values"),
-        ("ms,a,b\na,0,1\nB,1,0", 3, "no column is named \"B\""),
+        ("ms,a,b\na,0,1\nd,1,0", 3, "no column is named \"d\""),
         ("ms,a,a\na,0,1\na,1,0", 3, "two hosts are named"),
     ] {
         Desk::with("m.csv", matrix).refuses(IMPORT, &[&format!("m.csv:{line}:"), words]);
