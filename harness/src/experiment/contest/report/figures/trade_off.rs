@@ -4,21 +4,28 @@ use super::{Cells, PAIR_ACCURACY, Plot, RESPONSE, Scored, words};
 use crate::report::{Axis, Panel, Point, Reference, Series, Trace};
 use crate::score::Estimate;
 
+/// If every pair accuracy is above this, a line for chance would only squeeze them together.
+const NEAR_CHANCE: f64 = 0.7;
+
 /// None if there were no contests.
 pub(super) fn plot<'a>(cells: &Cells<'a>) -> Option<Plot<'a>> {
     let cells = cells.at_largest_level();
     let any = *cells
         .iter()
         .find(|scored| scored.score.pair_accuracy.is_some())?;
+    let mut accuracies = cells.iter().filter_map(|it| it.score.pair_accuracy);
+    let near_chance = accuracies.any(|it| it.value < NEAR_CHANCE);
+    let starred: Vec<_> = cells.iter().filter_map(|it| caveats(it)).collect();
+    let starred = match starred.is_empty() {
+        true => String::new(),
+        false => format!(" * {}.", starred.join("; ")),
+    };
     let panel = |label: &str, time: fn(&Scored) -> Option<Estimate>| {
         let point = |scored: &&Scored| {
             // Points can coincide, so each says what it is.
-            let name = match scored.contender() {
-                (_, Some(budget)) => format!("ΔT={}", budget.millis()),
-                (policy, None) => policy.to_owned(),
-            };
+            let star = caveats(scored).map_or("", |_| "*");
             Some(Point {
-                label: words::with_caveats(&name, scored),
+                label: name(scored) + star,
                 ..Point::new(time(scored)?, scored.score.pair_accuracy?)
             })
         };
@@ -32,9 +39,11 @@ pub(super) fn plot<'a>(cells: &Cells<'a>) -> Option<Plot<'a>> {
         });
         let y = Axis::including(PAIR_ACCURACY, &[1.0]);
         let mut panel = Panel::new(Axis::including(label, &[]), y, series.collect());
-        panel
-            .references
-            .push(Reference::Y(0.5, "chance".to_owned()));
+        if near_chance {
+            panel
+                .references
+                .push(Reference::Y(0.5, "chance".to_owned()));
+        }
         panel
     };
     let mut resolution = panel("Mean resolution time (ms)", Scored::resolution);
@@ -53,7 +62,21 @@ pub(super) fn plot<'a>(cells: &Cells<'a>) -> Option<Plot<'a>> {
         note: "Up and to the left is better. Resolution runs from a target's appearance until \
                players see who won, less the winner's reaction; no fair policy averages under the \
                physical limit. ΔT is in ms."
-            .to_owned(),
+            .to_owned()
+            + &starred,
         cells,
     })
+}
+
+fn name(scored: &Scored) -> String {
+    match scored.contender() {
+        (_, Some(budget)) => format!("ΔT={}", budget.millis()),
+        (policy, None) => policy.to_owned(),
+    }
+}
+
+/// The cell's name with its caveats, if it has any. They are too long to stand beside a point.
+fn caveats(scored: &Scored) -> Option<String> {
+    let name = name(scored);
+    Some(words::with_caveats(&name, scored)).filter(|full| *full != name)
 }
