@@ -12,12 +12,7 @@ fn every_file_is_built_in_and_draws_the_figures_that_it_names() {
         assert_eq!(desk.prints(&format!("init {name}")), source);
         assert!(desk.prints("init --help").contains(&format!("- {name}:")));
 
-        let brief = if source.contains("players = [") {
-            "--contests 5"
-        } else {
-            ""
-        };
-        desk.prints(&format!("run {name} --engine sim --out out {brief}"));
+        desk.prints(&format!("run {name} --engine sim --out out --contests 5"));
         for figure in source
             .split_whitespace()
             .filter(|it| it.starts_with("figures/"))
