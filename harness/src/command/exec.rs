@@ -9,7 +9,7 @@ use fairlag_nodes::quic::monotonic;
 
 use crate::bad_input::{BadInput, refuse};
 use crate::lab::programs::{Background, Foreground, Interrupted, Launcher, Site};
-use crate::lab::{self, Books, Interrupt, Lab, Logs};
+use crate::lab::{self, Books, Captures, Interrupt, Lab, Logs};
 use crate::report::printable;
 use crate::results::Store;
 use crate::results::record::STALL;
@@ -39,6 +39,9 @@ pub struct Arguments {
     /// What delays the packets
     #[arg(long, ignore_case = true)]
     links: Option<Links>,
+    /// Save each host's packets in this directory
+    #[arg(long, value_name = "DIR")]
+    pcap: Option<PathBuf>,
 }
 
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
@@ -53,7 +56,11 @@ fn execute(arguments: &Arguments) -> Result<u8> {
     let host = find_host(&network.hosts, &arguments.host)?;
     let commands = topology.commands_to_run()?;
     let links = arguments.links.unwrap_or(topology.links);
-    let options = lab::prepare(links, Interrupt::IsPassedOn)?;
+    let mut options = lab::prepare(links, Interrupt::IsPassedOn)?;
+    if let Some(directory) = &arguments.pcap {
+        let captures = Captures::open(directory, arguments.out.as_deref())?;
+        options.captures.insert(captures).clear()?;
+    }
     let store = match &arguments.out {
         Some(out) => Some(Store::open(out)?),
         None if commands.is_empty() => None,
@@ -63,6 +70,7 @@ fn execute(arguments: &Arguments) -> Result<u8> {
     let launcher = Launcher::new(&network.hosts, &options)?;
     let foreground = Foreground::new()?;
     let mut lab = Lab::build(network, topology.base.seed, &options)?;
+    lab.capture(&network.hosts, None, &options)?;
     let out = store.as_ref().map_or(Path::new("."), Store::root);
     let mut background = Background::default();
     if let Some(store) = &store {

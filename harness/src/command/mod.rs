@@ -1,5 +1,6 @@
 //! The command line: one module for each subcommand.
 
+mod doctor;
 mod exec;
 mod init;
 mod report;
@@ -31,6 +32,8 @@ enum Command {
     Report(report::Arguments),
     /// Prints a commented topology to start from: a built-in one, or one from measured round trips
     Init(init::Arguments),
+    /// Shows what this machine allows, how precise it is, and how to mend what is missing
+    Doctor,
     /// One node of a cell. `run` starts these itself
     #[command(hide = true)]
     Node {
@@ -49,6 +52,7 @@ pub fn dispatch() -> Result<ExitCode> {
         Command::Exec(arguments) => exec::run(arguments),
         Command::Report(arguments) => report::run(arguments),
         Command::Init(arguments) => init::run(arguments),
+        Command::Doctor => doctor::run(),
         Command::Node { .. } => crate::experiment::contest::serve_node(),
     }
 }

@@ -10,6 +10,7 @@ use fairlag_nodes::Span;
 use crate::bad_input::refuse;
 use crate::experiment::{self, contest};
 use crate::lab;
+use crate::lab::programs::{CrossTraffic, Launcher};
 use crate::report::printable;
 use crate::results::RunDirectory;
 use crate::results::record::{self, Engine};
@@ -46,6 +47,12 @@ pub struct Arguments {
     /// What delays the packets in the lab
     #[arg(long, ignore_case = true)]
     links: Option<Links>,
+    /// Save each host's packets, and the keys to read them, in this directory
+    #[arg(long, value_name = "DIR")]
+    pcap: Option<PathBuf>,
+    /// Start the file's `commands` in each cell, as cross traffic
+    #[arg(long)]
+    allow_commands: bool,
     /// Finish an interrupted run, keeping its finished cells
     #[arg(long)]
     resume: bool,
@@ -95,13 +102,11 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     for warning in contest::warnings(game, &topology.base.network) {
         eprintln!("warning: {}", printable(&warning));
     }
-    let lab = match topology.engine {
-        Engine::Lab => Some(lab::prepare(
-            topology.links,
-            lab::Interrupt::Ends(RESUME_HINT),
-        )?),
-        Engine::Sim => None,
-    };
+    let out = arguments
+        .out
+        .clone()
+        .unwrap_or_else(|| default_out(&topology.name));
+    let lab = prepare_lab(&topology, &arguments, &out)?;
 
     let cells = contest::cells(game, topology.variants());
     let machine = lab.as_ref().map(lab::Options::machine).transpose()?;
@@ -116,9 +121,9 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         cpus: machine.as_ref().map(|it| it.cpus),
         scheduling: machine.as_ref().map(|it| it.scheduling.to_owned()),
         cells: cells.iter().map(|cell| cell.name.clone()).collect(),
+        ran_commands: lab.as_ref().is_some_and(|it| it.cross_traffic.is_some()),
         finished: false,
     };
-    let out = arguments.out.unwrap_or_else(|| default_out(&topology.name));
     let directory = RunDirectory::begin(&out, &run, &topology.resolved(), arguments.resume)?;
     let store = directory.store();
     experiment::run_cells(store, &run.cells, lab.as_ref(), |index, runner| {
@@ -128,6 +133,51 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let home = directory.finish(&run)?;
     print!("{report}{}", contest::report::whereabouts(&home));
     Ok(ExitCode::SUCCESS)
+}
+
+/// Gives nothing for the simulator.
+fn prepare_lab(
+    topology: &Topology,
+    arguments: &Arguments,
+    out: &Path,
+) -> Result<Option<lab::Options>> {
+    let has_commands = !topology.commands.is_empty();
+    if topology.engine == Engine::Sim {
+        if arguments.pcap.is_some() {
+            refuse!(
+                "the simulator has no packets to capture; use --engine lab, or leave out --pcap"
+            );
+        }
+        if has_commands {
+            eprintln!("warning: the file's `commands` are not run: the simulator runs no programs");
+        }
+        return Ok(None);
+    }
+    let runs_commands = has_commands && arguments.allow_commands;
+    let commands = runs_commands
+        .then(|| topology.commands_to_run())
+        .transpose()?;
+    if has_commands && !runs_commands {
+        eprintln!(
+            "warning: the file's `commands` are not run; if you trust them, add --allow-commands"
+        );
+    }
+    let mut options = lab::prepare(topology.links, lab::Interrupt::Ends(RESUME_HINT))?;
+    if let Some(commands) = commands {
+        options.cross_traffic = Some(CrossTraffic {
+            launcher: Launcher::new(&topology.base.network.hosts, &options)?,
+            commands: commands.to_vec(),
+        });
+    }
+    if let Some(directory) = &arguments.pcap {
+        let captures = options
+            .captures
+            .insert(lab::Captures::open(directory, Some(out))?);
+        if !arguments.resume {
+            captures.clear()?;
+        }
+    }
+    Ok(Some(options))
 }
 
 const RESUME_HINT: &str = "Interrupted. The same command with --resume finishes the run.";

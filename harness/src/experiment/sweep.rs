@@ -82,7 +82,9 @@ impl Runner<'_> {
             store: self.store,
             directory: self.file("logs"),
         };
-        let recording = lab::play(stage, options, &logs, |it| self.progress.advance(it))?;
+        let recording = lab::play(stage, self.cell, options, &logs, |it| {
+            self.progress.advance(it)
+        })?;
         let mut done = record::Done::default();
         if let Some(disturbance) = &recording.disturbance {
             done = disturbance.summary();

@@ -1,26 +1,32 @@
 //! A network of Linux namespaces, and the processes in it. Knows nothing of games.
 
+mod capture;
 mod disturbance;
 mod host_names;
 mod links;
 mod namespace;
 mod netlink;
 mod nodes;
+pub mod precision;
 pub mod programs;
 mod sandbox;
 mod system;
 mod wiring;
 
+use std::path::Path;
+
 use anyhow::Result;
 use fairlag_nodes::Time;
 
+pub use capture::Captures;
 pub use disturbance::Disturbance;
 pub use links::{BackEnd, Books};
 pub use nodes::{Logs, play, serve_node};
 pub use sandbox::{Interrupt, write_as_invoking_user};
 pub use wiring::address;
 
-use crate::topology::{HostId, Links, Network};
+use crate::topology::{HostId, Hosts, Links, Network};
+use capture::Capture;
 use links::Impairment;
 use namespace::Namespace;
 use wiring::Wiring;
@@ -28,6 +34,10 @@ use wiring::Wiring;
 /// How labs are built. Only [`prepare`] gives one, so no lab is built outside the sandbox.
 pub struct Options {
     pub back_end: BackEnd,
+    /// Where packets are saved, if they are.
+    pub captures: Option<Captures>,
+    /// What runs in each cell beside its nodes.
+    pub cross_traffic: Option<programs::CrossTraffic>,
 }
 
 /// What a run records of the machine.
@@ -41,7 +51,11 @@ pub struct Machine {
 pub fn prepare(links: Links, interrupt: Interrupt) -> Result<Options> {
     sandbox::enter(interrupt)?;
     let back_end = BackEnd::choose(links)?;
-    Ok(Options { back_end })
+    Ok(Options {
+        back_end,
+        captures: None,
+        cross_traffic: None,
+    })
 }
 
 impl Options {
@@ -62,6 +76,7 @@ impl Options {
 /// A running network. Dropping it takes it down.
 pub struct Lab {
     impairment: Box<dyn Impairment>,
+    capture: Option<Capture>,
     wiring: Wiring,
 }
 
@@ -70,7 +85,23 @@ impl Lab {
     pub fn build(network: &Network, seed: u64, options: &Options) -> Result<Self> {
         let wiring = Wiring::new(&network.hosts, options.back_end)?;
         let impairment = options.back_end.start(network, seed, &wiring)?;
-        Ok(Self { impairment, wiring })
+        Ok(Self {
+            impairment,
+            capture: None,
+            wiring,
+        })
+    }
+
+    /// Saves the hosts' packets from now on, if `options` asks for that.
+    pub fn capture(&mut self, hosts: &Hosts, cell: Option<&str>, options: &Options) -> Result<()> {
+        let start = |captures| Capture::start(captures, cell, hosts, &self.wiring);
+        self.capture = options.captures.as_ref().map(start).transpose()?;
+        Ok(())
+    }
+
+    /// The variable that has a program save its TLS keys beside the captured packets.
+    fn key_log(&self) -> Option<(&'static str, &Path)> {
+        Some(("SSLKEYLOGFILE", &self.capture.as_ref()?.keys))
     }
 
     /// Sockets opened and processes started inside [`Namespace::enter`] belong to the host.
@@ -85,6 +116,8 @@ impl Lab {
 
     /// Takes the network down, and gives its own account of how exact it was.
     pub fn finish(self) -> Result<Books> {
-        self.impairment.stop()
+        let books = self.impairment.stop()?;
+        self.capture.map_or(Ok(()), |mut it| it.finish())?;
+        Ok(books)
     }
 }

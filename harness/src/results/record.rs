@@ -33,6 +33,9 @@ pub struct Run {
     pub cpus: Option<usize>,
     /// `fifo` or `normal`.
     pub scheduling: Option<String>,
+    /// Whether the topology's `commands` ran in each cell.
+    #[serde(default)]
+    pub ran_commands: bool,
     /// The directories under `cells/`, in the sweep's order.
     pub cells: Vec<String>,
     /// Whether every cell has run and been reported.

@@ -119,6 +119,8 @@ fn check_same(
         "fairlag's version has changed"
     } else if earlier.links != run.links {
         "the link back end has changed"
+    } else if earlier.ran_commands != run.ran_commands {
+        "--allow-commands has changed"
     } else if machine(earlier) != machine(run) {
         "the kernel, the CPUs or the scheduling obtained have changed"
     } else {

@@ -20,6 +20,8 @@ const PARTIAL: &str = ".fairlag-partial";
 /// A directory, locked against other fairlag processes while this value lives.
 pub struct Store {
     root: PathBuf,
+    /// The flag by which the user would choose another directory.
+    flag: &'static str,
     ours: Mutex<BTreeSet<String>>,
     _lock: File,
 }
@@ -27,6 +29,11 @@ pub struct Store {
 impl Store {
     /// Opens `root`, making it if need be.
     pub fn open(root: &Path) -> Result<Self> {
+        Self::open_for("--out", root)
+    }
+
+    /// As [`Self::open`], for a directory that another flag names.
+    pub fn open_for(flag: &'static str, root: &Path) -> Result<Self> {
         if root.exists() && !root.is_dir() {
             refuse!("{} is not a directory; choose another", root.display());
         }
@@ -36,7 +43,7 @@ impl Store {
         // Some network file systems have no locks, which is no reason to refuse them.
         if let Err(TryLockError::WouldBlock) = lock.try_lock() {
             refuse!(
-                "another fairlag is writing to {}; wait for it, or choose another --out",
+                "another fairlag is writing to {}; wait for it, or choose another {flag}",
                 root.display()
             );
         }
@@ -49,6 +56,7 @@ impl Store {
         let ours = manifest.lines().filter(|name| stays_inside(name));
         Ok(Self {
             root: root.to_owned(),
+            flag,
             ours: Mutex::new(ours.map(str::to_owned).collect()),
             _lock: lock,
         })
@@ -168,8 +176,9 @@ impl Store {
     pub fn check_free(&self, name: &str) -> Result<()> {
         if !self.lists(name) && self.path(name).symlink_metadata().is_ok() {
             refuse!(
-                "{} is in the way, and fairlag did not write it; move it, or choose another --out",
-                self.path(name).display()
+                "{} is in the way, and fairlag did not write it; move it, or choose another {}",
+                self.path(name).display(),
+                self.flag
             );
         }
         Ok(())

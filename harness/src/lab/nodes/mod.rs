@@ -34,11 +34,15 @@ const CONNECTING: Span = Span::from_secs(60);
 /// Builds the network, and runs the nodes in it. `progress` is told the share of the time gone.
 pub fn play<S: Serialize, E: DeserializeOwned + Send + 'static>(
     stage: &Stage<S>,
+    cell: &str,
     options: &Options,
     logs: &Logs,
     progress: impl Fn(f64),
 ) -> Result<Recording<E>> {
     let mut lab = Lab::build(stage.network, stage.seed, options)?;
+    lab.capture(&stage.network.hosts, Some(cell), options)?;
+    let cross_traffic = options.cross_traffic.as_ref();
+    let background = cross_traffic.map(|it| it.start(&lab, logs)).transpose()?;
     let mut processes = start::<S, E>(stage, &lab, logs)?;
     let delays = stage
         .network
@@ -75,6 +79,9 @@ pub fn play<S: Serialize, E: DeserializeOwned + Send + 'static>(
 
     let overflowed = lab.wiring.overflowed_datagrams()?;
     let books = lab.finish()?;
+    drop(processes);
+    // A cell whose cross traffic failed did not measure what was asked.
+    background.map_or(Ok(()), |mut it| it.check())?;
     events.sort_by_key(|&(at, id, _)| (at, id));
     Ok(Recording {
         epoch,
@@ -128,7 +135,7 @@ fn start<S: Serialize, E: DeserializeOwned + Send + 'static>(
             clock_offset: node.clock_offset,
             pulse_phase: PULSE * index as i64 / stage.nodes.len() as i64,
         };
-        processes.start(&node.name, lab.host(node.host), logs, &briefing)?;
+        processes.start(&node.name, (lab, node.host), logs, &briefing)?;
     }
     Ok(processes)
 }

@@ -13,9 +13,10 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::protocol::{self, Order, Report};
-use crate::lab::Namespace;
+use crate::lab::Lab;
 use crate::report::printable;
 use crate::results::Store;
+use crate::topology::HostId;
 
 /// A node that has not reported for this long has hung.
 const SILENCE: Span = Span::from_secs(4);
@@ -60,7 +61,7 @@ impl<E: DeserializeOwned + Send + 'static> Processes<E> {
     pub fn start(
         &mut self,
         name: &str,
-        host: &Namespace,
+        (lab, host): (&Lab, HostId),
         logs: &Logs,
         briefing: &impl Serialize,
     ) -> Result<()> {
@@ -73,10 +74,11 @@ impl<E: DeserializeOwned + Send + 'static> Processes<E> {
         command.stdin(Stdio::piped()).stdout(Stdio::piped());
         command
             .stderr(logs.store.create(&log)?)
-            .env_remove("SSLKEYLOGFILE");
+            .env_remove("SSLKEYLOGFILE")
+            .envs(lab.key_log());
         // Its own group, so that Ctrl-C reaches only the harness and is not taken for a crash.
         command.process_group(0);
-        let started = host.enter(|| Ok(command.spawn()?));
+        let started = lab.host(host).enter(|| Ok(command.spawn()?));
         let mut child = started.with_context(|| format!("cannot start node `{name}`"))?;
 
         let (mut input, mut output) = (child.stdin.take(), child.stdout.take());

@@ -88,6 +88,7 @@ impl Launcher {
         command.env("FAIRLAG_HOST", &self.hosts[host].name);
         command.env("FAIRLAG_INDEX", index.to_string());
         command.env("FAIRLAG_OUT", &site.out);
+        command.envs(site.lab.key_log());
 
         let (alias, account) = (self.hosts[host].alias.clone(), self.account.clone());
         system::before_exec(&mut command, move || {

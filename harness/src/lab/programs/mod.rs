@@ -1,10 +1,12 @@
 //! Other people's programs in the lab's hosts.
 
 mod background;
+mod cross_traffic;
 mod foreground;
 mod launcher;
 
 pub use background::Background;
+pub use cross_traffic::CrossTraffic;
 pub use foreground::{Foreground, Interrupted};
 pub use launcher::{Launcher, Site};
 
