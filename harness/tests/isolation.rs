@@ -1,0 +1,139 @@
+//! Nothing outlives a lab, and labs do not meet.
+
+mod exec_support;
+#[path = "exec_support/unprivileged.rs"]
+mod unprivileged;
+
+use std::io::{BufRead, BufReader};
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command, Stdio};
+use std::time::Duration;
+
+use exec_support::{Desk, FAIRLAG, expect};
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
+
+const STUBBORN: &str =
+    r#"commands = [{ host = "b", run = ["sh", "-c", "trap '' INT HUP; (sleep 60 &); sleep 60"] }]"#;
+const GAME: &str = "servers = [{ host = 'a' }]\nplayers = [{ name = 'p', host = 'b', count = 2 }]";
+const RUN: &str = "run lab.toml --policies bucket --contests 5 --allow-commands";
+
+fn start(command: &mut Command) -> Child {
+    command.stdout(Stdio::piped()).stderr(Stdio::null());
+    command.process_group(0).spawn().unwrap()
+}
+
+fn first_line(child: &mut Child) -> String {
+    let output = BufReader::new(child.stdout.as_mut().unwrap());
+    output.lines().next().unwrap().unwrap()
+}
+
+fn signal(child: &Child, signal: Signal) {
+    kill(Pid::from_raw(child.id().cast_signed()), signal).unwrap();
+}
+
+/// The processes that work in the desk's directory. Only they can hold its lab's namespaces.
+fn processes(desk: &Desk) -> usize {
+    let home = desk.path("").canonicalize().unwrap();
+    let all = std::fs::read_dir("/proc").unwrap().flatten();
+    all.filter(|it| {
+        it.path()
+            .join("cwd")
+            .read_link()
+            .is_ok_and(|cwd| cwd == home)
+    })
+    .count()
+}
+
+fn assert_nothing_is_left(desk: &Desk) {
+    let is_empty = (0..1000).any(|_| {
+        std::thread::sleep(Duration::from_millis(10));
+        processes(desk) == 0
+    });
+    assert!(is_empty, "processes outlived fairlag");
+}
+
+fn cut_short_at_many_moments(desk: &Desk, words: &str) {
+    for ending in [Signal::SIGINT, Signal::SIGKILL] {
+        for millis in [0, 2, 5, 10, 20, 50, 150, 500] {
+            let mut child = start(&mut desk.command(FAIRLAG, words));
+            std::thread::sleep(Duration::from_millis(millis));
+            signal(&child, ending);
+            assert!(!child.wait().unwrap().success());
+            assert_nothing_is_left(desk);
+        }
+    }
+}
+
+#[test]
+fn exec_cut_short_at_any_moment_leaves_nothing_and_runs_again() {
+    let desk = Desk::new(STUBBORN);
+    cut_short_at_many_moments(&desk, "exec lab.toml a --out out -- sleep 60");
+    expect(
+        0,
+        &mut desk.command(FAIRLAG, "exec lab.toml a --out out -- true"),
+    );
+}
+
+#[test]
+fn a_run_cut_short_at_any_moment_leaves_nothing_and_runs_again() {
+    let desk = Desk::new(&format!("{STUBBORN}\n{GAME}"));
+    cut_short_at_many_moments(&desk, RUN);
+    expect(0, &mut desk.command(FAIRLAG, RUN));
+    assert_nothing_is_left(&desk);
+}
+
+#[test]
+fn grandchildren_die_with_a_killed_harness() {
+    let desk = Desk::new("");
+    let mut command = desk.command(FAIRLAG, "exec lab.toml a -- sh -c");
+    let mut child = start(command.arg("(sleep 60 &); echo up; exec sleep 60"));
+    assert_eq!(first_line(&mut child), "up");
+    assert_eq!(processes(&desk), 4);
+    signal(&child, Signal::SIGKILL);
+    child.wait().unwrap();
+    assert_nothing_is_left(&desk);
+}
+
+#[test]
+fn a_program_that_ignores_sigterm_is_killed() {
+    let desk = Desk::new("");
+    let mut command = desk.command(FAIRLAG, "exec lab.toml a -- sh -c");
+    let mut child = start(command.arg("trap '' TERM; echo up; sleep 60"));
+    assert_eq!(first_line(&mut child), "up");
+    signal(&child, Signal::SIGTERM);
+    assert_eq!(child.wait().unwrap().code(), Some(128 + 9));
+}
+
+#[test]
+fn two_labs_at_once_share_no_namespace_and_no_directory() {
+    let desk = Desk::new(STUBBORN);
+    let script = "echo $(readlink /proc/self/ns/net /proc/self/ns/pid) $FAIRLAG_OUT; sleep 60";
+    let mut command = desk.command(FAIRLAG, "exec lab.toml a -- sh -c");
+    command.arg(script);
+    let mut labs = [start(&mut command), start(&mut command)];
+    let [first, second] = labs.each_mut().map(first_line);
+    for mut lab in labs {
+        signal(&lab, Signal::SIGTERM);
+        assert_eq!(lab.wait().unwrap().code(), Some(128 + 15));
+    }
+    let pairs = first.split(' ').zip(second.split(' '));
+    assert_eq!(pairs.filter(|(a, b)| a != b).count(), 3, "{first} {second}");
+}
+
+#[test]
+fn a_lab_needs_no_privilege_and_gives_its_programs_none() {
+    let desk = Desk::new("");
+    let mut command = desk.command(FAIRLAG, "exec lab.toml a --pcap p -- cat /proc/self/status");
+    let (out, _) = expect(0, unprivileged::confine(&mut command, 1));
+    assert!(out.contains("CapPrm:\t0000000000000000"), "{out}");
+}
+
+#[test]
+fn denied_user_namespaces_are_explained() {
+    let desk = Desk::new("");
+    let mut command = desk.command(FAIRLAG, "exec lab.toml a -- true");
+    let (_, errors) = expect(1, unprivileged::confine(&mut command, 0));
+    assert!(errors.contains("sudo"), "{errors}");
+    assert!(errors.contains("kernel.apparmor_restrict_unprivileged_userns"));
+}
