@@ -99,7 +99,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
             arguments.topology.display()
         );
     };
-    for warning in contest::warnings(game, &topology.base.network) {
+    for warning in contest::warnings(game, &topology.base) {
         eprintln!("warning: {}", printable(&warning));
     }
     let out = arguments

@@ -117,6 +117,8 @@ pub enum Trace {
     Curve,
     /// Markers with error bars.
     Dots,
+    /// A bare line.
+    Outline,
 }
 
 /// Shows two things about a series at once, both without the help of colour.

@@ -1,7 +1,9 @@
 //! What a run saves about itself. Every later release must go on reading these, so a new field
 //! needs a default. Lengths of time are nanoseconds.
 
-use fairlag_nodes::Span;
+use std::fmt;
+
+use fairlag_nodes::{Span, Time};
 use serde::{Deserialize, Serialize};
 
 /// The version of the result directory's layout and of the records below.
@@ -59,10 +61,45 @@ pub struct Cell {
     /// The tightest safe `sync_delay` on the declared paths.
     pub tightest_sync_delay: Option<Span>,
     /// No fair policy can show the winner sooner on average: the slowest player's round trip to
-    /// the DGS plus the mean trip back.
-    pub physical_limit: Span,
+    /// the DGS plus the mean trip back. Absent in a world, as are the two before.
+    pub physical_limit: Option<Span>,
     /// Who played, in the file's order. Those who sat out are not listed.
     pub players: Vec<Seat>,
+    /// Empty for the paper's one region that everybody sees whole.
+    #[serde(default)]
+    pub regions: Vec<Region>,
+    /// Present if the cell answers a question of its own, apart from the sweep over policies.
+    #[serde(default)]
+    pub study: Option<Study>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Region {
+    /// As in the event log: the host that the file gives it to. Users' text.
+    pub name: String,
+    /// x0, y0, x1, y1.
+    pub area: [f64; 4],
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Study {
+    /// Only this many play, and each subscribes to their view.
+    DataAgents(usize),
+    /// Only this many play, and each hears of everything.
+    Broadcast(usize),
+    /// Only the first so many servers exist.
+    Servers(usize),
+}
+
+impl fmt::Display for Study {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::DataAgents(players) => write!(f, "data-agents-{players}"),
+            Self::Broadcast(players) => write!(f, "broadcast-{players}"),
+            Self::Servers(servers) => write!(f, "servers-{servers}"),
+        }
+    }
 }
 
 /// One value of a key that the sweep varies.
@@ -109,6 +146,23 @@ pub struct Done {
     pub lab_lost: u64,
     /// Clients whose final state differed from the server's.
     pub diverged: u64,
+    /// The nodes that the topology killed, in order.
+    #[serde(default)]
+    pub killed: Vec<Killed>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Killed {
+    /// Users' text, as are the names below.
+    pub node: String,
+    /// From the end of warm-up.
+    pub after: Span,
+    /// On the event log's clock.
+    pub at: Time,
+    /// The region that stopped with it.
+    pub region: Option<String>,
+    /// The players who stopped with it.
+    pub players: Vec<String>,
 }
 
 /// The lateness from which the lab counts as having stalled.

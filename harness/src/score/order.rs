@@ -7,19 +7,23 @@ use super::log::{Log, Turn};
 /// How many actions ran after a later-stamped action of the same queue.
 pub fn late(log: &Log) -> usize {
     let runs = log.actions.iter().filter_map(|action| action.run);
-    let mut runs: Vec<_> = runs.map(|run| (run.queue, run.turn, run.stamp)).collect();
+    let mut runs: Vec<_> = runs
+        .map(|run| ((run.region, run.queue), run.turn, run.stamp))
+        .collect();
     runs.sort_unstable();
     let queues = runs.chunk_by(|a, b| a.0 == b.0);
     let late = queues.flat_map(|queue| below_an_earlier(queue.iter().map(|run| run.2)));
     late.filter(|&late| late).count()
 }
 
-/// For each action, whether it overtook another of its player's or was overtaken by one.
+/// For each action, whether it overtook another of its player's or was overtaken by one, in
+/// the same region.
 pub fn out_of_player_order(log: &Log) -> Vec<bool> {
     let actions = (0u32..).zip(&log.actions);
     let mut runs: Vec<_> = actions
         .filter_map(|(number, action)| {
-            Some((action.player, action.sent?, action.run?.turn, number))
+            let run = action.run?;
+            Some(((action.player, run.region), action.sent?, run.turn, number))
         })
         .collect();
     runs.sort_unstable();

@@ -24,6 +24,7 @@ built_in! {
     "two-cities": "Two teams, one of them at home",
     "continent": "Players on fibre, Wi-Fi and mobile data",
     "three-continents": "One world for America, Europe and Asia",
+    "four-regions": "A world divided among four servers, with tanks and data agents",
     "policies": "How fair is each policy, and at what cost in time?",
     "client-clocks": "What if a player's clock is wrong?",
     "server-clocks": "What if a server's clock is wrong?",

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use fairlag_nodes::Span;
 
+use super::crashes::is_crash;
 use super::document::{Checked, Item};
 use super::hosts::{HostId, Hosts};
 use super::limits;
@@ -24,9 +25,9 @@ pub(super) fn read(
     hosts: &Hosts,
     initial: &BTreeMap<Direction, Path>,
 ) -> Checked<Vec<Change>> {
-    let known = [&["at", "partition"][..], &END_KEYS, &PATH_KEYS].concat();
+    let known = [&["at", "partition", "crash"][..], &END_KEYS, &PATH_KEYS].concat();
     let mut entries = Vec::new();
-    for entry in &*file.tables("changes")? {
+    for entry in file.tables("changes")?.iter().filter(|it| !is_crash(it)) {
         entry.allow(&known)?;
         entries.push((entry.need("at", r#""2s""#)?.time(limits::DURATION)?, entry));
     }

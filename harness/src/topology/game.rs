@@ -1,17 +1,20 @@
-//! Who plays, and `workload`, `policy` and `sweep`: what they play, and by which rules.
+//! Who plays, and `workload` and `policy`: what they play, and by which rules.
 
 use fairlag_nodes::{Cap, Policy, Rules, Span};
 
 use super::document::{Checked, Item};
 use super::players::{self, Player, Server};
+use super::sweep::{self, Sweep};
+use super::world::{self, Region, TANK_KEYS, Tanks};
 use super::{Network, limits};
 
 pub const CAPS: [(&str, Cap); 2] = [("exact", Cap::Exact), ("as-printed", Cap::AsPrinted)];
 
 #[derive(Clone, Debug)]
 pub struct Game {
-    /// The first owns the world.
     pub servers: Vec<Server>,
+    /// At least one. They tile a rectangle.
+    pub regions: Vec<Region>,
     /// At least one.
     pub players: Vec<Player>,
     pub workload: Workload,
@@ -28,6 +31,8 @@ pub struct Workload {
     pub reaction: (Span, Span),
     pub overlap: u32,
     pub contests: u32,
+    /// Present in the `world` workload.
+    pub tanks: Option<Tanks>,
 }
 
 impl Workload {
@@ -37,42 +42,22 @@ impl Workload {
     }
 }
 
-#[derive(Clone, Debug)]
-pub struct Sweep {
-    pub policies: Vec<Policy>,
-    /// Ascending, as is the next.
-    pub budgets: Vec<Span>,
-    /// Absent for one level, the topology as written.
-    pub max_delays: Option<Vec<Span>>,
-}
-
-impl Sweep {
-    /// Each policy with each of its budgets.
-    pub fn contenders(&self) -> Vec<(Policy, Option<Span>)> {
-        let budgets = |policy: Policy| match policy.has_budget() {
-            true => self.budgets.iter().copied().map(Some).collect(),
-            false => vec![None],
-        };
-        let pairs = |&policy| budgets(policy).into_iter().map(move |it| (policy, it));
-        self.policies.iter().flat_map(pairs).collect()
-    }
-
-    pub fn cells(&self) -> usize {
-        self.contenders().len() * self.max_delays.as_ref().map_or(1, Vec::len)
-    }
-}
-
-pub fn named_policies() -> Vec<(&'static str, Policy)> {
-    Policy::ALL.iter().map(|&it| (it.name(), it)).collect()
-}
-
 impl Game {
     /// `None` for a file without players, whose other keys are checked all the same.
     pub(super) fn read(file: &mut Item, network: &Network) -> Checked<Option<Self>> {
         let servers = players::read_servers(file, network)?;
-        let players = players::read_players(file, network, &servers)?;
-        let workload = read_workload(file, players.len())?;
-        let sweep = read_sweep(file, network, &players)?;
+        let regions = world::read_regions(file.tables("servers")?, &network.hosts)?;
+        let players = players::read_players(file, network, &servers, &regions)?;
+        let workload = read_workload(file, players.len(), &regions)?;
+        let has_tanks = workload.tanks.is_some();
+        let sweep = sweep::read(file, network, &servers, &players, has_tanks)?;
+        for (a, b) in regions
+            .iter()
+            .flat_map(|a| regions.iter().map(move |b| (a, b)))
+        {
+            let blamed = file.need("servers", "")?;
+            players::need_path(blamed, "a world in regions", network, (a.host, b.host))?;
+        }
 
         let keys = [
             "margin",
@@ -95,6 +80,7 @@ impl Game {
 
         Ok((!players.is_empty()).then_some(Self {
             servers,
+            regions,
             players,
             workload,
             rules,
@@ -105,16 +91,22 @@ impl Game {
     }
 }
 
-fn read_workload(file: &mut Item, players: usize) -> Checked<Workload> {
-    let keys = ["kind", "period", "reaction", "overlap", "contests"];
-    let section = file.section("workload", &keys)?;
-    section.or("kind", "contest")?.choice(&[("contest", ())])?;
+fn read_workload(file: &mut Item, players: usize, regions: &[Region]) -> Checked<Workload> {
+    let section = file.or("workload", toml::Table::new())?;
+    let kinds = [("contest", false), ("world", true)];
+    let has_tanks = section.or("kind", "contest")?.choice(&kinds)?;
+    let mut keys = vec!["kind", "period", "reaction", "overlap", "contests"];
+    keys.extend(TANK_KEYS.iter().filter(|_| has_tanks));
+    section.allow(&keys)?;
     let period = section.or("period", "300ms")?;
     let workload = Workload {
         period: period.time_within(Span::from_millis(1), limits::GAME_TIME)?,
         reaction: players::reaction(section.or("reaction", vec!["150ms", "154ms"])?)?,
         overlap: section.or("overlap", 5)?.whole(1..=1000)? as u32,
         contests: section.or("contests", 200)?.whole(1..=limits::CONTESTS)? as u32,
+        tanks: has_tanks
+            .then(|| world::read_tanks(section, regions))
+            .transpose()?,
     };
     let contests = section.need("contests", "")?;
     if u64::from(workload.contests) * players as u64 > limits::CLAIMS {
@@ -137,36 +129,4 @@ fn read_workload(file: &mut Item, players: usize) -> Checked<Workload> {
         );
     }
     Ok(workload)
-}
-
-fn read_sweep(file: &mut Item, network: &Network, players: &[Player]) -> Checked<Sweep> {
-    let keys = ["policies", "budgets", "max_delays", "repeats", "vary"];
-    let section = file.section("sweep", &keys)?;
-    let ascending = |list: &Item, read: &dyn Fn(&Item) -> Checked<Span>| {
-        let mut times = list.distinct(read)?;
-        times.sort();
-        Ok(times)
-    };
-    let policies = section.or("policies", vec!["cslag", "bucket"])?;
-    let policies = policies.distinct(|it| it.choice(&named_policies()))?;
-    let budgets = section.or("budgets", vec!["80ms", "110ms", "150ms"])?;
-    let budgets = ascending(budgets, &|it| it.time(limits::GAME_TIME))?;
-    section.or("repeats", 1)?.whole(1..=1)?;
-
-    let nearest = players
-        .iter()
-        .map(|it| network.distance(it.host, it.server))
-        .min();
-    let level = |item: &Item| match (item.time(limits::DELAY)?, nearest) {
-        (level, Some(nearest)) if level < nearest => item.fault(
-            format!("nobody is within {level} of their server"),
-            format!("raise this level to {nearest}, the nearest player's delay"),
-        ),
-        (level, _) => Ok(level),
-    };
-    Ok(Sweep {
-        policies,
-        budgets,
-        max_delays: section.optional("max_delays", |list| ascending(list, &level))?,
-    })
 }

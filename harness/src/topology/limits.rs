@@ -7,6 +7,7 @@ pub const FILE_BYTES: u64 = 32 << 20;
 pub const NAME: usize = 100;
 pub const HOSTS: usize = 500;
 pub const PLAYERS: usize = 10_000;
+const _: () = assert!(PLAYERS <= fairlag_nodes::game::Lease::MOST_PLAYERS);
 /// Each is a process.
 pub const LAB_PLAYERS: usize = 500;
 /// Started by `commands`, counting each copy.
@@ -17,6 +18,8 @@ pub const CLAIMS: u64 = 2_500_000;
 pub const CELLS: usize = 10_000;
 /// Directions of paths altered by all `changes` together.
 pub const ALTERED_PATHS: usize = 2_000_000;
+/// Either way from zero, in the world's own unit.
+pub const COORDINATE: f64 = 1e6;
 pub const DELAY: Span = Span::from_secs(10);
 /// netem keeps jitter in 32 bits of nanoseconds.
 pub const JITTER: Span = Span::from_secs(2);

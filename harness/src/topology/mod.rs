@@ -3,6 +3,7 @@
 pub mod built_in;
 mod changes;
 mod commands;
+mod crashes;
 mod document;
 mod game;
 mod hosts;
@@ -11,10 +12,12 @@ mod network;
 mod paths;
 mod players;
 pub mod quantity;
+mod sweep;
 #[cfg(test)]
 mod tests;
 mod values;
 mod vary;
+mod world;
 
 use std::path::Path;
 
@@ -22,13 +25,16 @@ use clap::ValueEnum;
 
 pub use changes::Change;
 pub use commands::Command;
+pub use crashes::{Crash, Role};
 pub use document::suggest;
-pub use game::{CAPS, Game, named_policies};
+pub use game::{CAPS, Game};
 pub use hosts::{HostId, Hosts};
 pub use network::Network;
 pub use paths::Direction;
 pub use players::Player;
+pub use sweep::named_policies;
 pub use values::name;
+pub use world::{Region, units};
 
 use crate::bad_input::{BadInput, refuse};
 use crate::results::record::{Engine, Setting};
@@ -78,6 +84,7 @@ pub struct Variant {
     pub network: Network,
     /// Absent if there are no players.
     pub game: Option<Game>,
+    pub crashes: Vec<Crash>,
     pub seed: u64,
     pub settings: Vec<Setting>,
 }
@@ -205,10 +212,12 @@ impl Variant {
                 "use --engine sim",
             );
         }
+        let crashes = crashes::read(file, &network.hosts, game.as_ref())?;
         let seed = file.or("run", toml::Table::new())?.or("seed", 1)?;
         Ok(Self {
             network,
             game,
+            crashes,
             seed: seed.whole(0..=i64::MAX.cast_unsigned())?,
             settings: Vec::new(),
         })

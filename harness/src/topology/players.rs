@@ -3,9 +3,11 @@
 use std::collections::HashSet;
 
 use fairlag_nodes::Span;
+use fairlag_nodes::game::Interest;
 
 use super::document::{Checked, Item, suggest};
-use super::{HostId, Network, limits};
+use super::world::Region;
+use super::{Direction, HostId, Network, limits};
 
 #[derive(Clone, Debug)]
 pub struct Server {
@@ -30,9 +32,13 @@ pub struct Player {
     /// Counted from the end of warm-up, as is the next.
     pub join: Option<Span>,
     pub leave: Option<Span>,
+    /// The kinds of object that they subscribe to.
+    pub sees: Interest,
+    /// The one team whose tanks they see.
+    pub sees_team: Option<String>,
 }
 
-const PLAYER_KEYS: [&str; 10] = [
+const PLAYER_KEYS: [&str; 11] = [
     "name",
     "host",
     "server",
@@ -43,12 +49,13 @@ const PLAYER_KEYS: [&str; 10] = [
     "cheat",
     "join",
     "leave",
+    "sees",
 ];
 
 pub(super) fn read_servers(file: &mut Item, network: &Network) -> Checked<Vec<Server>> {
     let mut servers: Vec<Server> = Vec::new();
     for entry in file.tables("servers")? {
-        entry.allow(&["host", "clock_offset"])?;
+        entry.allow(&["host", "region", "clock_offset"])?;
         let named = entry.need("host", r#""eu""#)?;
         let host = network.hosts.named_by(named)?;
         if servers.iter().any(|server| server.host == host) {
@@ -64,12 +71,17 @@ pub(super) fn read_players(
     file: &mut Item,
     network: &Network,
     servers: &[Server],
+    regions: &[Region],
 ) -> Checked<Vec<Player>> {
     let mut players = Vec::new();
     let mut names = HashSet::new();
     for entry in file.tables("players")? {
         entry.allow(&PLAYER_KEYS)?;
         let player = read_player(entry, network, servers)?;
+        let trunks = regions.iter().map(|region| (player.server, region.host));
+        for ends in trunks.chain([(player.host, player.server)]) {
+            need_path(entry, "this player", network, ends)?;
+        }
         let count = entry.optional("count", |it| it.whole(1..=limits::PLAYERS as u64))?;
         let numbered = |count| {
             (1..=count)
@@ -90,7 +102,36 @@ pub(super) fn read_players(
             return entry.fault("there are too many players", remedy);
         }
     }
+    let teams = || players.iter().filter_map(|player| player.team.as_deref());
+    for entry in file.tables("players")? {
+        if let Some(item) = entry.get("sees").and_then(|sees| sees.get("team"))
+            && let team = item.name()?
+            && teams().all(|known| known != team)
+        {
+            return item.fault(
+                format!("no player is in team `{team}`"),
+                suggest(&team, teams()),
+            );
+        }
+    }
     Ok(players)
+}
+
+/// Blames `item` unless packets can pass both ways between the two hosts.
+pub(super) fn need_path(
+    item: &Item,
+    who: &str,
+    network: &Network,
+    (a, b): Direction,
+) -> Checked<()> {
+    if network.both_ways(a, b).is_some() {
+        return Ok(());
+    }
+    let (a, b) = (&network.hosts[a].name, &network.hosts[b].name);
+    item.fault(
+        format!("{who} needs an open path each way between `{a}` and `{b}`"),
+        format!(r#"add {{ between = [{a:?}, {b:?}], delay = "10ms" }} to `paths`"#),
+    )
 }
 
 fn read_player(entry: &mut Item, network: &Network, servers: &[Server]) -> Checked<Player> {
@@ -103,6 +144,15 @@ fn read_player(entry: &mut Item, network: &Network, servers: &[Server]) -> Check
         backdate = amount("backdate")?.unwrap_or_default();
         slow_probes = amount("slow_probes")?.unwrap_or_default();
     }
+    let (mut sees, mut sees_team) = (Interest::ALL, None);
+    if let Some(filter) = entry.get("sees") {
+        filter.allow(&["kinds", "team"])?;
+        let is_tank = |kind: &Item| kind.choice(&[("target", false), ("tank", true)]);
+        if let Some(kinds) = filter.optional("kinds", |list| list.distinct(is_tank))? {
+            (sees.targets, sees.tanks) = (kinds.contains(&false), kinds.contains(&true));
+        }
+        sees_team = filter.optional("team", Item::name)?;
+    }
     let join = entry.optional("join", |it| it.time(limits::DURATION))?;
     let after_joining = |it: &Item| it.time_within(join.unwrap_or_default(), limits::DURATION);
     Ok(Player {
@@ -114,6 +164,8 @@ fn read_player(entry: &mut Item, network: &Network, servers: &[Server]) -> Check
         cheats: entry.get("cheat").is_some(),
         backdate,
         slow_probes,
+        sees,
+        sees_team,
         join,
         leave: entry.optional("leave", after_joining)?,
         clock_offset: clock_offset(entry)?,
@@ -128,7 +180,7 @@ fn server_of(
     servers: &[Server],
 ) -> Checked<HostId> {
     let name = |host: HostId| &*network.hosts[host].name;
-    let Some(world) = servers.first().map(|server| server.host) else {
+    let Some(first) = servers.first().map(|server| server.host) else {
         let remedy = r#"add servers = [{ host = "…" }]"#;
         return entry.fault("players need a server", remedy);
     };
@@ -138,22 +190,13 @@ fn server_of(
             Some((there.delay + back.delay, server.host))
         });
         let nearest = reachable.min_by_key(|&(round_trip, _)| round_trip);
-        entry.or("server", name(nearest.map_or(world, |(_, host)| host)))?;
+        entry.or("server", name(nearest.map_or(first, |(_, host)| host)))?;
     }
     let named = entry.need("server", "")?;
     let server = network.hosts.named_by(named)?;
     if servers.iter().all(|it| it.host != server) {
         let remedy = suggest(name(server), servers.iter().map(|it| name(it.host)));
         return named.fault(format!("`{}` is not in `servers`", name(server)), remedy);
-    }
-    for (a, b) in [(host, server), (server, world)] {
-        if network.both_ways(a, b).is_none() {
-            let (a, b) = (name(a), name(b));
-            return entry.fault(
-                format!("this player needs an open path each way between `{a}` and `{b}`"),
-                format!(r#"add {{ between = [{a:?}, {b:?}], delay = "10ms" }} to `paths`"#),
-            );
-        }
     }
     Ok(server)
 }

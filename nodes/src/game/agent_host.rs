@@ -1,157 +1,191 @@
 //! The process on a server that hosts the user agents of the players who connect there.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use serde::{Deserialize, Serialize};
 
-use super::estimator::{Estimator, PROBE_INTERVAL};
-use super::message::{Content, Message, News};
-use super::{Deed, Event, Out};
+use super::estimator::PROBE_INTERVAL;
+use super::message::{Message, News};
+use super::plane::{Atlas, RegionId};
+use super::subscription::Whereabouts;
+use super::trunks::{Legs, Trunks};
+use super::user_agent::{Guest, UserAgent};
+use super::{Event, Out};
 use crate::agenda::Agenda;
 use crate::node::{Node, NodeId};
-use crate::{Agent, Forward, Notice, PlayerId, Route, Rules, Span, Time};
+use crate::{PlayerId, Rules, Span, Time};
 
 /// How often measured routes are brought up to date.
 const REVISION_INTERVAL: Span = Span::from_millis(200);
+/// How often game servers are probed when that is only to see whether they live.
+const WATCH_INTERVAL: Span = Span::from_millis(100);
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct AgentHostSetup {
+    pub id: NodeId,
     pub rules: Rules,
-    pub server: NodeId,
+    pub atlas: Atlas,
+    /// To each region's server and back. Absent if the host is to measure them.
+    pub declared: Vec<Option<Legs>>,
     pub guests: Vec<Guest>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Guest {
-    pub player: PlayerId,
-    pub client: NodeId,
-    /// Absent if the agent is to measure it.
-    pub declared: Option<Route>,
+    /// If set, a game server that is silent for this long is taken for dead.
+    pub silence: Option<Span>,
 }
 
 pub(super) struct AgentHost {
-    rules: Rules,
-    server: NodeId,
-    /// Measures the path to the server, once a player needs that.
-    trunk: Option<Estimator>,
+    id: NodeId,
+    atlas: Atlas,
+    trunks: Trunks,
+    /// How often to probe the game servers; taken when the first player joins.
+    watch: Option<Span>,
     agents: Vec<UserAgent>,
+    /// For each agent, the deadline for which a `Task::Forward` is on the agenda.
+    alarms: Vec<Option<Time>>,
     by_client: HashMap<NodeId, usize>,
     by_player: HashMap<PlayerId, usize>,
     agenda: Agenda<Task>,
 }
 
-struct UserAgent {
-    guest: Guest,
-    agent: Agent<Deed>,
-    present: bool,
-    /// What the server was last told; absent until the agent has subscribed.
-    route: Option<Route>,
-    estimator: Estimator,
-    /// The deadline for which a `Task::Forward` is on the agenda.
-    alarm: Option<Time>,
-}
-
-/// Each names an agent by its index.
+/// Most name an agent by its index.
 enum Task {
     Forward(usize),
     Release(usize, News),
     Probe(usize),
     Revise(usize),
-    ProbeServer,
+    ProbeServers(Span),
 }
 
 impl AgentHost {
     pub fn new(setup: AgentHostSetup) -> Self {
         let guests = || setup.guests.iter().zip(0..);
-        let agents = setup.guests.iter().map(|guest| UserAgent {
-            guest: guest.clone(),
-            agent: Agent::new(setup.rules, guest.player, Route::default()),
-            present: false,
-            route: None,
-            estimator: Estimator::default(),
-            alarm: None,
-        });
+        let agents = guests().map(|(guest, _)| UserAgent::new(guest.clone(), setup.rules));
+        let measures = setup.declared.contains(&None).then_some(PROBE_INTERVAL);
         Self {
-            rules: setup.rules,
-            server: setup.server,
-            trunk: None,
+            id: setup.id,
+            trunks: Trunks::new(&setup.declared, setup.silence),
+            watch: measures.or(setup.silence.map(|_| WATCH_INTERVAL)),
             agents: agents.collect(),
+            alarms: vec![None; setup.guests.len()],
             by_client: guests().map(|(guest, at)| (guest.client, at)).collect(),
             by_player: guests().map(|(guest, at)| (guest.player, at)).collect(),
             agenda: Agenda::default(),
+            atlas: setup.atlas,
+        }
+    }
+
+    /// Lets `alter` work on an agent, then brings its data agents into line.
+    fn adjust(
+        &mut self,
+        index: usize,
+        out: &mut Out,
+        alter: impl FnOnce(&mut UserAgent, &Whereabouts, &mut Out),
+    ) {
+        let whereabouts = Whereabouts {
+            home: self.id,
+            atlas: &self.atlas,
+            avoid: &self.trunks.suspects,
+        };
+        alter(&mut self.agents[index], &whereabouts, out);
+        self.agents[index].reconcile(&self.trunks, out);
+    }
+
+    /// For when a game server has died or come back.
+    fn reroute_all(&mut self, out: &mut Out) {
+        for index in 0..self.agents.len() {
+            self.adjust(index, out, |it, from, out| {
+                it.subscription.request(from, out)
+            });
         }
     }
 
     fn hear_client(&mut self, now: Time, index: usize, message: Message, out: &mut Out) {
-        let user = &mut self.agents[index];
-        let player = user.guest.player;
+        let agent = &mut self.agents[index];
         match message {
-            Message::Join => self.join(now, index, out),
-            Message::Leave => {
-                user.present = false;
-                out.send_reliably(self.server, Message::Unsubscribe(player));
+            Message::Look(filter) => {
+                if agent.subscription.wanted.is_none() {
+                    self.start_probing(now, index);
+                }
+                self.adjust(index, out, |it, from, out| {
+                    it.subscription.want(filter, from, out)
+                });
             }
+            Message::Leave => self.adjust(index, out, |it, _, _| it.subscription.cancel()),
             Message::Act(action) => {
-                user.agent.receive(now, action);
+                agent.act(now, &action, &self.atlas, &self.trunks, out);
                 self.forward(now, index, out);
             }
-            Message::Missed => out.send_reliably(self.server, Message::Refresh(player)),
-            Message::Echo(sent) => user.estimator.observe(now - sent),
+            Message::Missed(lease) => {
+                if let Some(region) = agent.region_of(lease) {
+                    out.send_reliably(region.server(), Message::Refresh(lease));
+                }
+            }
+            Message::Echo(sent) => agent.estimator.observe(now - sent),
             _ => {}
         }
     }
 
-    fn join(&mut self, now: Time, index: usize, out: &mut Out) {
-        self.agents[index].present = true;
-        if let Some(route) = self.agents[index].guest.declared {
-            return self.subscribe(index, route, out);
+    fn hear_server(
+        &mut self,
+        now: Time,
+        region: RegionId,
+        message: Message,
+        out: &mut Out,
+    ) -> Option<()> {
+        if self.trunks.hear(region) {
+            self.reroute_all(out);
         }
-        if self.trunk.is_none() {
-            self.trunk = Some(Estimator::default());
-            self.agenda.add(now, Task::ProbeServer);
+        match message {
+            Message::Accept(query, piece) => {
+                self.adjust(*self.by_player.get(&query.player)?, out, |it, from, out| {
+                    it.subscription.accept(region, query, piece, from, out);
+                });
+            }
+            Message::Report(notice, news) => {
+                let index = *self.by_player.get(&news.lease.player())?;
+                let release = self.agents[index].release_at(now, &notice, &news)?;
+                self.agenda.add(release, Task::Release(index, news));
+            }
+            Message::Evicted(lease) => {
+                let index = *self.by_player.get(&lease.player())?;
+                let region = self.agents[index].region_of(lease)?;
+                self.adjust(index, out, |it, _, out| it.recall(region, out));
+            }
+            Message::Echo(sent) => self.trunks.observe(region, now - sent),
+            _ => {}
         }
-        // Spread over the interval, so that the probes do not queue behind each other.
-        let start = now + PROBE_INTERVAL * index as i64 / self.agents.len() as i64;
-        self.agenda.add(start, Task::Probe(index));
-        self.agenda.add(start, Task::Revise(index));
+        Some(())
     }
 
-    fn subscribe(&mut self, index: usize, route: Route, out: &mut Out) {
-        let user = &mut self.agents[index];
-        if user.route.replace(route) == Some(route) {
-            return;
+    fn start_probing(&mut self, now: Time, index: usize) {
+        if let Some(interval) = self.watch.take() {
+            self.agenda.add(now, Task::ProbeServers(interval));
         }
-        user.agent.set_route(route);
-        out.send_reliably(self.server, Message::Subscribe(user.guest.player, route));
-        if let Some(interval) = self.rules.policy.heartbeat(&route) {
-            out.send_reliably(user.guest.client, Message::Heartbeat(interval));
+        if self.agents[index].guest.declared.is_none() {
+            // Spread over the interval, so that the probes do not queue behind each other.
+            let start = now + PROBE_INTERVAL * index as i64 / self.agents.len() as i64;
+            self.agenda.add(start, Task::Probe(index));
+            self.agenda.add(start, Task::Revise(index));
         }
+    }
+
+    /// The regions whose servers matter to a player here.
+    fn watched(&self) -> BTreeSet<RegionId> {
+        let areas = self.agents.iter().filter_map(|it| it.subscription.reach());
+        let areas: Vec<_> = areas.collect();
+        let is_reached = |region| areas.iter().any(|area| area.overlap(region).is_some());
+        let reached = self
+            .atlas
+            .regions()
+            .filter(|&(_, region)| is_reached(region));
+        reached.map(|(id, _)| id).collect()
     }
 
     fn forward(&mut self, now: Time, index: usize, out: &mut Out) {
-        let user = &mut self.agents[index];
-        while let Some(forward) = user.agent.poll(now) {
-            match forward {
-                Forward::Stamped(stamped) => out.send(self.server, Message::Forward(stamped)),
-                Forward::Dropped(deed) => out.log(Event::Drop(user.guest.player, deed)),
-            }
-        }
-        if let Some(due) = user.agent.deadline()
-            && user.alarm.replace(due) != Some(due)
+        if let Some(due) = self.agents[index].forward(now, out)
+            && self.alarms[index].replace(due) != Some(due)
         {
             self.agenda.add(due, Task::Forward(index));
         }
-    }
-
-    fn hold(&mut self, now: Time, index: usize, notice: &Notice, news: News) {
-        let user = &mut self.agents[index];
-        let mut release = user.agent.release_at(now, notice);
-        if let (Content::Snapshot(_), Some(route)) = (&news.content, user.route) {
-            // It must not overtake updates that are still on their way, and so forestall them.
-            let reach = route.from_server.reach + route.from_agent.reach;
-            release += reach * 2 + self.rules.margin;
-        }
-        self.agenda.add(release, Task::Release(index, news));
     }
 
     fn perform(&mut self, now: Time, task: Task, out: &mut Out) {
@@ -161,21 +195,21 @@ impl AgentHost {
                 let (client, delivery) = (self.agents[index].guest.client, news.delivery());
                 out.messages.push((client, delivery, Message::News(news)));
             }
-            Task::Probe(index) | Task::Revise(index) if !self.agents[index].present => {}
+            Task::Probe(index) | Task::Revise(index)
+                if self.agents[index].subscription.wanted.is_none() => {}
             Task::Probe(index) => {
                 out.send(self.agents[index].guest.client, Message::Probe(now));
                 self.agenda.add(now + PROBE_INTERVAL, task);
             }
             Task::Revise(index) => {
-                let trunk = self.trunk.as_ref().and_then(Estimator::leg);
-                if let Some((near, far)) = self.agents[index].estimator.leg().zip(trunk) {
-                    self.subscribe(index, Route::direct(near).via(far), out);
-                }
+                self.agents[index].reconcile(&self.trunks, out);
                 self.agenda.add(now + REVISION_INTERVAL, task);
             }
-            Task::ProbeServer => {
-                out.send(self.server, Message::Probe(now));
-                self.agenda.add(now + PROBE_INTERVAL, task);
+            Task::ProbeServers(interval) => {
+                if self.trunks.probe(now, &self.watched(), out) {
+                    self.reroute_all(out);
+                }
+                self.agenda.add(now + interval, task);
             }
         }
     }
@@ -186,17 +220,10 @@ impl Node for AgentHost {
     type Event = Event;
 
     fn receive(&mut self, now: Time, from: NodeId, message: Message, out: &mut Out) {
-        if let Some(&index) = self.by_client.get(&from) {
-            return self.hear_client(now, index, message, out);
-        }
-        match (message, &mut self.trunk) {
-            (Message::Report(player, notice, news), _) => {
-                if let Some(&index) = self.by_player.get(&player) {
-                    self.hold(now, index, &notice, news);
-                }
-            }
-            (Message::Echo(sent), Some(trunk)) => trunk.observe(now - sent),
-            _ => {}
+        if from.index() < self.atlas.0.len() {
+            self.hear_server(now, RegionId(from.0 as u16), message, out);
+        } else if let Some(&index) = self.by_client.get(&from) {
+            self.hear_client(now, index, message, out);
         }
     }
 
@@ -210,5 +237,7 @@ impl Node for AgentHost {
         self.agenda.deadline()
     }
 
-    fn finish(&self, _out: &mut Out) {}
+    fn finish(&self, out: &mut Out) {
+        self.agents.iter().for_each(|agent| agent.finish(out));
+    }
 }

@@ -1,16 +1,20 @@
-//! A player: places targets in turn, and claims each one that it sees appear.
+//! A player: places targets in turn, claims each one that it sees appear, and drives its tank.
+
+use std::collections::{BTreeMap, BTreeSet};
 
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 use serde::{Deserialize, Serialize};
 
-use super::message::{Content, Message, News};
+use super::message::{Change, Content, Lease, Message, News};
+use super::plane::{Point, Rect};
 use super::replica::Replica;
-use super::world::{Move, TargetId};
-use super::{Deed, Event, Out};
+use super::tank::{Tank, TankSetup};
+use super::world::{Deed, Filter, Interest, Move, Object, ObjectId, TargetId};
+use super::{Cheat, Event, Out};
 use crate::agenda::Agenda;
 use crate::node::{Node, NodeId};
-use crate::{Action, PlayerId, Route, Rules, Span, Time};
+use crate::{Action, PlayerId, Span, Time};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ClientSetup {
@@ -25,61 +29,74 @@ pub struct ClientSetup {
     /// How long an update may be overtaken before it counts as lost.
     pub patience: Span,
     pub cheat: Cheat,
-}
-
-/// How a client lies. The default is honest.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-pub struct Cheat {
-    /// Taken off the send times and reaction times that it reports.
-    understate: Span,
-    /// How long before a claim it skips a number, to fill that with the claim.
-    skip_ahead: Span,
-    /// How long it sits on each probe.
-    slow_probes: Span,
-}
-
-impl Cheat {
-    /// Back-dates by whatever means `rules` leave open, and answers probes late.
-    pub fn new(backdate: Span, slow_probes: Span, rules: &Rules, route: &Route) -> Self {
-        // Only with heartbeats is there something to overtake a claim, and only for W.
-        let heartbeat = rules.policy.heartbeat(route);
-        let room = heartbeat.map_or(Span::ZERO, |_| route.gap_wait(rules.margin));
-        Self {
-            understate: backdate,
-            skip_ahead: backdate.min(room),
-            slow_probes,
-        }
-    }
+    pub world: Rect,
+    pub interest: Interest,
+    /// Without one, the player sees the whole world.
+    pub tank: Option<TankSetup>,
+    /// Subscribes to the whole world whatever it sees, as in a game without data agents.
+    pub hears_all: bool,
 }
 
 pub(super) struct Client {
     setup: ClientSetup,
     agenda: Agenda<Task>,
-    replica: Replica,
+    tank: Option<Tank>,
+    replicas: BTreeMap<Lease, Replica>,
+    ended: BTreeSet<Lease>,
     next_number: u64,
     heartbeat: Option<Span>,
-    /// Absent until the server has been heard from, and so knows this player.
+    /// Absent until a game server has been heard from, and so knows this player.
     last_sent: Option<Time>,
-    awaits_snapshot: bool,
     has_left: bool,
 }
 
 enum Task {
     Join,
     Leave,
+    Drive,
     Place(TargetId),
     Skip(Claim),
     Claim(Claim, Option<u64>),
     Echo(Time),
     /// Asks for a snapshot if a change up to this serial is still missing.
-    Audit(u64),
+    Audit(Lease, u64),
 }
 
 #[derive(Clone, Copy)]
 struct Claim {
     target: TargetId,
+    at: Point,
     seen: Time,
     due: Time,
+}
+
+/// What a random number is for.
+enum Draw {
+    Reaction(TargetId),
+    Place(TargetId),
+    Phase,
+    Steering,
+}
+
+impl ClientSetup {
+    /// Depends only on seed, player and purpose, so every cell and engine poses the same contests.
+    fn random(&self, purpose: Draw) -> Pcg64Mcg {
+        let (kind, number) = match purpose {
+            Draw::Reaction(target) => (0, target.0),
+            Draw::Place(target) => (1, target.0),
+            Draw::Phase => (2, 0),
+            Draw::Steering => (3, 0),
+        };
+        let stream = kind << 62 | u64::from(self.player.0) << 32 | u64::from(number);
+        Pcg64Mcg::seed_from_u64(Pcg64Mcg::seed_from_u64(self.seed).random::<u64>() ^ stream)
+    }
+
+    fn span(&self, purpose: Draw, least: Span, most: Span) -> Span {
+        Span::from_nanos(
+            self.random(purpose)
+                .random_range(least.nanos()..=most.nanos()),
+        )
+    }
 }
 
 impl Client {
@@ -92,85 +109,163 @@ impl Client {
         for (at, target) in std::mem::take(&mut setup.placements) {
             agenda.add(at, Task::Place(target));
         }
+        let tank = setup.tank.map(|tank| {
+            let phase = setup.span(Draw::Phase, Span::ZERO, tank.step);
+            agenda.add(setup.join + phase, Task::Drive);
+            Tank::new(tank, setup.world, setup.random(Draw::Steering).random())
+        });
         Self {
             setup,
             agenda,
-            replica: Replica::default(),
+            tank,
+            replicas: BTreeMap::new(),
+            ended: BTreeSet::new(),
             next_number: 0,
             heartbeat: None,
             last_sent: None,
-            awaits_snapshot: false,
             has_left: false,
         }
     }
 
-    /// Depends only on seed, player and target, so every cell and engine poses the same contests.
-    fn draw(&self, target: TargetId, least: Span, most: Span) -> Span {
-        let stream = u64::from(self.setup.player.0) << 32 | u64::from(target.0);
-        let seed = Pcg64Mcg::seed_from_u64(self.setup.seed).random::<u64>() ^ stream;
-        let nanos = Pcg64Mcg::seed_from_u64(seed).random_range(least.nanos()..=most.nanos());
-        Span::from_nanos(nanos)
+    fn view(&self) -> Rect {
+        self.tank.as_ref().map_or(self.setup.world, Tank::view)
+    }
+
+    fn filter(&self) -> Filter {
+        let setup = &self.setup;
+        Filter {
+            player: setup.player,
+            area: if setup.hears_all {
+                setup.world
+            } else {
+                self.view()
+            },
+            interest: setup.interest,
+        }
     }
 
     fn learn(&mut self, now: Time, news: &News, out: &mut Out) {
         if self.last_sent.is_none() {
             // Players who join together must not beat in step.
             let interval = self.heartbeat.unwrap_or_default();
-            self.last_sent = Some(now - self.draw(TargetId(u32::MAX), Span::ZERO, interval));
+            self.last_sent = Some(now - self.setup.span(Draw::Phase, Span::ZERO, interval));
         }
-        match &news.content {
-            Content::Change(change) => out.log(Event::Receive(self.setup.player, change.play)),
-            Content::Snapshot(_) => self.awaits_snapshot = false,
-            Content::Lull => {}
+        let replica = self.replicas.entry(news.lease).or_default();
+        let is_fresh = replica.learn(news);
+        if !replica.is_complete_to(news.serial) {
+            let audit = Task::Audit(news.lease, news.serial);
+            self.agenda.add(now + self.setup.patience, audit);
         }
-        if let Some(Move::Place(target)) = self.replica.learn(news) {
-            let (least, most) = self.setup.reaction;
-            let (seen, due) = (now, now + self.draw(target, least, most));
-            let claim = Claim { target, seen, due };
-            match self.setup.cheat.skip_ahead {
-                Span::ZERO => self.agenda.add(due, Task::Claim(claim, None)),
-                ahead => self.agenda.add(now.max(due - ahead), Task::Skip(claim)),
+        let player = self.setup.player;
+        match news.content {
+            Content::Change(Change::Claimed(it)) => {
+                out.log(Event::Receive(player, Move::Claim(it)))
             }
+            Content::Change(Change::Placed(Object {
+                id: ObjectId::Target(target),
+                at,
+                ..
+            })) => {
+                out.log(Event::Receive(player, Move::Place(target)));
+                if is_fresh {
+                    self.react(now, target, at);
+                }
+            }
+            _ => {}
         }
-        if !self.replica.is_complete_to(news.serial) {
-            let due = now + self.setup.patience;
-            self.agenda.add(due, Task::Audit(news.serial));
+    }
+
+    fn react(&mut self, seen: Time, target: TargetId, at: Point) {
+        let (least, most) = self.setup.reaction;
+        let due = seen + self.setup.span(Draw::Reaction(target), least, most);
+        let claim = Claim {
+            target,
+            at,
+            seen,
+            due,
+        };
+        match self.setup.cheat.skip_ahead {
+            Span::ZERO => self.agenda.add(due, Task::Claim(claim, None)),
+            ahead => self.agenda.add(seen.max(due - ahead), Task::Skip(claim)),
         }
     }
 
     fn perform(&mut self, now: Time, task: Task, out: &mut Out) {
         let agent = self.setup.agent;
         match task {
-            Task::Join => out.send_reliably(agent, Message::Join),
+            Task::Join => out.send_reliably(agent, Message::Look(self.filter())),
             Task::Leave => {
                 out.send_reliably(agent, Message::Leave);
                 self.has_left = true;
             }
+            Task::Drive => self.drive(now, out),
             Task::Place(target) => {
                 let number = self.take_number();
-                let action = self.act(now, number, Move::Place(target), out);
+                let action = self.act(now, number, Move::Place(target), self.place(target), out);
                 self.send(now, action, out);
             }
+            Task::Skip(claim) | Task::Claim(claim, None) if !self.view().contains(claim.at) => {}
             Task::Skip(claim) => {
                 let skipped = Some(self.take_number());
                 self.beat(now, out);
                 self.agenda.add(claim.due, Task::Claim(claim, skipped));
             }
-            Task::Claim(Claim { target, seen, .. }, skipped) => {
+            Task::Claim(
+                Claim {
+                    target, at, seen, ..
+                },
+                skipped,
+            ) => {
                 let number = skipped.unwrap_or_else(|| self.take_number());
-                let action = self.act(now, number, Move::Claim(target), out);
+                let action = self.act(now, number, Move::Claim(target), at, out);
                 let reaction = now - seen - self.setup.cheat.understate;
                 self.send(now, action.answering(target.appearance(), reaction), out);
             }
             Task::Echo(sent) => out.send(agent, Message::Echo(sent)),
-            Task::Audit(serial) if self.replica.is_complete_to(serial) => {}
-            Task::Audit(_) => {
-                if !std::mem::replace(&mut self.awaits_snapshot, true) {
-                    out.send_reliably(agent, Message::Missed);
+            Task::Audit(lease, serial) => {
+                let replica = self.replicas.get_mut(&lease);
+                let Some(replica) = replica.filter(|it| !it.is_complete_to(serial)) else {
+                    return;
+                };
+                if !std::mem::replace(&mut replica.awaits_snapshot, true) {
+                    out.send_reliably(agent, Message::Missed(lease));
                 }
                 // The snapshot on its way may be older than this gap.
                 self.agenda.add(now + self.setup.patience, task);
             }
+        }
+    }
+
+    /// Somewhere in the middle of the view, which will still be subscribed when the deed arrives.
+    fn place(&self, target: TargetId) -> Point {
+        let world = self.setup.world;
+        let near = |tank: &Tank| world.around(tank.commanded, tank.setup.view / 2);
+        let area = self.tank.as_ref().map_or(world, near);
+        let mut random = self.setup.random(Draw::Place(target));
+        Point {
+            x: random.random_range(area.x0..area.x1),
+            y: random.random_range(area.y0..area.y1),
+        }
+    }
+
+    fn drive(&mut self, now: Time, out: &mut Out) {
+        let before = self.filter();
+        let Some(tank) = self.tank.as_mut().filter(|tank| now < tank.setup.until) else {
+            return;
+        };
+        self.agenda.add(now + tank.setup.step, Task::Drive);
+        let own = ObjectId::Tank(self.setup.player);
+        // While it changes owner the tank may show in neither region, or in both.
+        let sightings = self.replicas.values().filter_map(|it| it.get(own));
+        let Some(seen) = sightings.min_by_key(|it| it.at.distance(tank.commanded)) else {
+            return;
+        };
+        let to = tank.steer(seen.at);
+        let number = self.take_number();
+        let action = self.act(now, number, Move::Drive(to), seen.at, out);
+        self.send(now, action, out);
+        if self.filter() != before {
+            out.send_reliably(self.setup.agent, Message::Look(self.filter()));
         }
     }
 
@@ -179,8 +274,8 @@ impl Client {
         self.next_number - 1
     }
 
-    fn act(&self, now: Time, number: u64, play: Move, out: &mut Out) -> Action<Deed> {
-        let deed = Deed { number, play };
+    fn act(&self, now: Time, number: u64, play: Move, at: Point, out: &mut Out) -> Action<Deed> {
+        let deed = Deed { number, play, at };
         out.log(Event::Send(self.setup.player, deed));
         Action::new(number, now - self.setup.cheat.understate, deed)
     }
@@ -207,7 +302,11 @@ impl Node for Client {
     fn receive(&mut self, now: Time, _from: NodeId, message: Message, out: &mut Out) {
         match message {
             _ if self.has_left => {}
-            Message::News(news) => self.learn(now, &news, out),
+            Message::News(news) if !self.ended.contains(&news.lease) => self.learn(now, &news, out),
+            Message::Ended(lease) => {
+                self.replicas.remove(&lease);
+                self.ended.insert(lease);
+            }
             Message::Heartbeat(interval) => self.heartbeat = Some(interval),
             Message::Probe(sent) => {
                 let due = now + self.setup.cheat.slow_probes;
@@ -235,10 +334,9 @@ impl Node for Client {
 
     fn finish(&self, out: &mut Out) {
         if self.last_sent.is_some() && !self.has_left {
-            out.log(Event::State(
-                Some(self.setup.player),
-                self.replica.standing(),
-            ));
+            let mut objects: Vec<_> = self.replicas.values().flat_map(Replica::objects).collect();
+            objects.sort_by_key(|object| object.id);
+            out.log(Event::Sees(self.filter(), objects));
         }
     }
 }

@@ -2,44 +2,94 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Deed;
-use super::world::{Change, World};
-use crate::node::Delivery;
+use super::plane::{Rect, RegionId};
+use super::world::{Deed, Filter, Object, ObjectId, TargetId};
+use crate::node::{Delivery, NodeId};
 use crate::{Action, Notice, PlayerId, Route, Span, Stamped, Time};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Message {
     // From a client to its agent.
-    Join,
+    /// Joins, or changes the subscription.
+    Look(Filter),
     Leave,
     Act(Action<Deed>),
-    /// The client has missed an update.
-    Missed,
+    /// The client has missed a change.
+    Missed(Lease),
 
     // From an agent to its client.
     News(News),
+    /// That data agent is gone, and so is all that it reported.
+    Ended(Lease),
     /// How long the client may stay silent.
     Heartbeat(Span),
 
-    // From an agent to the game server.
-    /// Places a data agent, or brings its route up to date.
-    Subscribe(PlayerId, Route),
-    Unsubscribe(PlayerId),
+    // From an agent to a game server.
+    /// Game servers also pass pieces of it on to each other.
+    Request(Request),
+    /// Places a data agent, or brings it up to date.
+    Dispatch(Lease, Filter, Route),
+    Recall(Lease),
     Forward(Stamped<Deed>),
-    Refresh(PlayerId),
+    Refresh(Lease),
 
-    // From a data agent to its user agent.
-    Report(PlayerId, Notice, News),
+    // From a game server to an agent.
+    /// The sender owns this piece of that request.
+    Accept(Query, Rect),
+    Report(Notice, News),
+    /// The agent's host fell silent, so the data agent was removed.
+    Evicted(Lease),
 
-    // An agent host measuring a path; the time is its own.
+    // Between game servers, reliably, so that no deed overtakes its tank.
+    /// A tank that has crossed the border, with the number of the last deed that drove it.
+    HandOver(Object, u64),
+    Follow(PlayerId, Deed),
+
+    // An agent host measuring a path, or seeing whether a game server lives. The time is its own.
     Probe(Time),
     Echo(Time),
+}
+
+/// Names one of a player's subscriptions while it is being routed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Query {
+    pub player: PlayerId,
+    pub number: u32,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Request {
+    pub query: Query,
+    /// Where acceptances go.
+    pub home: NodeId,
+    pub area: Rect,
+    /// Regions whose servers the user agent takes for dead.
+    pub avoid: Vec<RegionId>,
+}
+
+/// Names one data agent. To a policy each is a player of its own, whose SIDs start at 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Lease(pub(super) PlayerId);
+
+impl Lease {
+    /// The low bits name the player, and the others count that player's data agents.
+    const PLAYER_BITS: u32 = 14;
+    pub const MOST_PLAYERS: usize = 1 << Self::PLAYER_BITS;
+
+    pub(super) fn new(player: PlayerId, number: u32) -> Self {
+        Self(PlayerId(number << Self::PLAYER_BITS | player.0))
+    }
+
+    pub(super) fn player(self) -> PlayerId {
+        PlayerId(self.0.0 % (1 << Self::PLAYER_BITS))
+    }
 }
 
 /// What a data agent tells its player.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct News {
-    /// How many changes the data agent has reported so far, including this one if it is one.
+    pub lease: Lease,
+    /// How many changes the data agent has reported, this one included. It serves as the version.
     pub serial: u64,
     pub content: Content,
 }
@@ -51,7 +101,27 @@ pub enum Content {
     /// Sent reliably once changes pause, so that the loss of the last one is noticed.
     Lull,
     /// Sent reliably.
-    Snapshot(World),
+    Snapshot(Vec<Object>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Change {
+    Placed(Object),
+    Claimed(TargetId),
+    Entered(Object),
+    Moved(Object),
+    Left(ObjectId),
+}
+
+impl Change {
+    /// The object, and its state if it is still to be seen.
+    pub(super) fn outcome(self) -> (ObjectId, Option<Object>) {
+        match self {
+            Self::Placed(it) | Self::Entered(it) | Self::Moved(it) => (it.id, Some(it)),
+            Self::Claimed(target) => (ObjectId::Target(target), None),
+            Self::Left(id) => (id, None),
+        }
+    }
 }
 
 impl News {

@@ -1,22 +1,38 @@
-//! Internal. The contest game: clients, the hosts of their user agents, and the game server.
+//! Internal. The game: clients, the hosts of their user agents, and a game server for each region.
+//!
+//! The paper's experiment is the case of one region that everybody sees whole, and no tanks.
 
 mod agent_host;
+mod cheat;
 mod client;
 mod data_agent;
 mod estimator;
+mod grid;
+mod holdings;
 mod message;
+mod plane;
 mod replica;
 mod server;
+mod subscription;
+mod tank;
+#[cfg(test)]
+mod tests;
+mod trunks;
+mod user_agent;
 mod world;
 
 use serde::{Deserialize, Serialize};
 
-pub use agent_host::{AgentHostSetup, Guest};
-pub use client::{Cheat, ClientSetup};
+pub use agent_host::AgentHostSetup;
+pub use cheat::Cheat;
+pub use client::ClientSetup;
 pub use estimator::SETTLING as ESTIMATES_SETTLE;
-pub use message::Message;
+pub use message::{Lease, Message};
+pub use plane::{Atlas, Point, Rect, RegionId};
 pub use server::ServerSetup;
-pub use world::{Move, TargetId};
+pub use tank::TankSetup;
+pub use user_agent::Guest;
+pub use world::{Deed, Filter, Interest, Move, Object, ObjectId, TargetId, TeamId};
 
 use crate::node::{Node, NodeId, Outbox};
 use crate::{PlayerId, Time};
@@ -40,15 +56,15 @@ pub enum Event {
     Drop(PlayerId, Deed),
     /// The player received the update that this move caused.
     Receive(PlayerId, Move),
-    /// The targets that stand at the end, as this player, or else the server, has them.
-    State(Option<PlayerId>, Vec<TargetId>),
-}
+    /// This server gave up the player's tank.
+    HandedOver(PlayerId),
+    TookOver(PlayerId),
 
-/// A move with the number that its client gave it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Deed {
-    pub number: u64,
-    pub play: Move,
+    // How things stand at the end.
+    Owns(Vec<Object>),
+    /// A client's subscription, and the objects that it knows of, in order.
+    Sees(Filter, Vec<Object>),
+    DataAgent(RegionId, Filter),
 }
 
 /// All that a node needs to start. Its times are by that node's clock.

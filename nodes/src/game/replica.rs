@@ -1,56 +1,69 @@
-//! A client's copy of the world, built from news that may be lost or overtaken.
+//! A client's copy of what one data agent sees, built from news that may be lost or overtaken.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::message::{Content, News};
-use super::world::{Change, Move, TargetId, Version};
+use super::world::{Object, ObjectId};
 
 #[derive(Default)]
 pub(super) struct Replica {
-    /// The last change to each target, including those that removed it.
-    targets: BTreeMap<TargetId, Change>,
-    /// The version of the latest snapshot, which covers every change up to it.
-    snapshot: Version,
-    /// Every change up to this serial has arrived or is covered.
+    /// Each object with its version. One that has gone is kept while older news of it may come.
+    objects: BTreeMap<ObjectId, (u64, Option<Object>)>,
+    /// Every change up to this serial has arrived, or is covered by a snapshot.
     complete: u64,
     /// Serials beyond that which have arrived.
     ahead: BTreeSet<u64>,
+    /// Whether the first snapshot has come.
+    is_founded: bool,
+    pub awaits_snapshot: bool,
 }
 
 impl Replica {
-    /// Takes news in. Gives the move if it is a change that is newer than what was known.
-    pub fn learn(&mut self, news: &News) -> Option<Move> {
-        let mut fresh = None;
+    /// Takes news in, and says whether it is a change that is newer than what was known.
+    pub fn learn(&mut self, news: &News) -> bool {
+        let serial = news.serial;
+        let mut is_fresh = false;
         match &news.content {
             Content::Lull => {}
             Content::Change(change) => {
-                self.ahead.insert(news.serial);
-                let target = change.play.target();
-                let known = self.targets.get(&target).map(|known| known.version);
-                if change.version > known.unwrap_or(self.snapshot) {
-                    self.targets.insert(target, *change);
-                    fresh = Some(change.play);
+                self.ahead.insert(serial);
+                let (id, state) = change.outcome();
+                let known = self.objects.get(&id).map_or(0, |&(version, _)| version);
+                is_fresh = serial > known.max(self.complete);
+                if is_fresh {
+                    self.objects.insert(id, (serial, state));
                 }
             }
-            Content::Snapshot(world) => {
-                let version = world.version;
-                self.snapshot = version;
-                self.complete = self.complete.max(news.serial);
-                self.targets.retain(|_, known| known.version > version);
-                for &target in &world.standing {
-                    let play = Move::Place(target);
-                    let change = Change { version, play };
-                    self.targets.entry(target).or_insert(change);
+            // What came after it is all here, and those objects that have gone are forgotten.
+            Content::Snapshot(_) if self.is_founded && serial < self.complete => {
+                self.awaits_snapshot = false;
+            }
+            Content::Snapshot(objects) => {
+                (self.is_founded, self.awaits_snapshot) = (true, false);
+                self.complete = self.complete.max(serial);
+                self.objects.retain(|_, (version, _)| *version > serial);
+                for &object in objects {
+                    self.objects
+                        .entry(object.id)
+                        .or_insert((serial, Some(object)));
                 }
             }
         }
-        while let Some(&serial) = self.ahead.first()
-            && serial <= self.complete + 1
+        while let Some(&next) = self.ahead.first()
+            && next <= self.complete + 1
         {
             self.ahead.pop_first();
-            self.complete = self.complete.max(serial);
+            self.complete = self.complete.max(next);
         }
-        fresh
+        if let Content::Change(change) = &news.content
+            && let (id, None) = change.outcome()
+            && is_fresh
+            && self.is_founded
+            && self.is_complete_to(serial)
+        {
+            self.objects.remove(&id);
+        }
+        is_fresh
     }
 
     /// Whether nothing up to `serial` is missing.
@@ -58,49 +71,80 @@ impl Replica {
         self.complete >= serial
     }
 
-    pub fn standing(&self) -> Vec<TargetId> {
-        let moves = self.targets.values().map(|change| change.play);
-        let placed = moves.filter(|play| matches!(play, Move::Place(_)));
-        placed.map(Move::target).collect()
+    pub fn get(&self, id: ObjectId) -> Option<Object> {
+        self.objects.get(&id)?.1
+    }
+
+    pub fn objects(&self) -> impl Iterator<Item = Object> {
+        self.objects.values().filter_map(|&(_, state)| state)
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::super::world::World;
+    use super::super::message::{Change, Lease};
+    use super::super::{Point, TargetId};
     use super::*;
+    use crate::PlayerId;
 
-    fn news(world: &mut World, serial: u64, play: Move) -> News {
-        let content = Content::Change(world.apply(play).unwrap());
-        News { serial, content }
+    fn target(number: u32) -> Object {
+        Object {
+            id: ObjectId::Target(TargetId(number)),
+            at: Point::default(),
+            team: None,
+        }
+    }
+
+    fn learn(replica: &mut Replica, serial: u64, content: Content) -> bool {
+        let lease = Lease::new(PlayerId(0), 0);
+        replica.learn(&News {
+            lease,
+            serial,
+            content,
+        })
+    }
+
+    fn placed(number: u32) -> Content {
+        Content::Change(Change::Placed(target(number)))
+    }
+
+    fn claimed(number: u32) -> Content {
+        Content::Change(Change::Claimed(TargetId(number)))
     }
 
     #[test]
     fn overtaken_placement_does_not_bring_a_claimed_target_back() {
-        let mut world = World::default();
-        let placed = news(&mut world, 1, Move::Place(TargetId(7)));
-        let claimed = news(&mut world, 2, Move::Claim(TargetId(7)));
         let mut replica = Replica::default();
-        assert_eq!(replica.learn(&claimed), Some(Move::Claim(TargetId(7))));
+        assert!(learn(&mut replica, 2, claimed(7)));
         assert!(!replica.is_complete_to(2));
-        assert_eq!(replica.learn(&placed), None);
+        assert!(!learn(&mut replica, 1, placed(7)));
         assert!(replica.is_complete_to(2));
-        assert_eq!(replica.standing(), []);
+        assert_eq!(replica.objects().count(), 0);
+    }
+
+    #[test]
+    fn overtaken_snapshot_does_not_bring_a_claimed_target_back() {
+        let mut replica = Replica::default();
+        learn(&mut replica, 1, claimed(7));
+        learn(
+            &mut replica,
+            0,
+            Content::Snapshot(vec![target(7), target(8)]),
+        );
+        learn(&mut replica, 2, claimed(8));
+        learn(&mut replica, 1, Content::Snapshot(vec![target(8)]));
+        assert_eq!(replica.objects().count(), 0);
     }
 
     #[test]
     fn snapshot_repairs_what_was_lost_and_keeps_what_is_newer() {
-        let mut world = World::default();
         let mut replica = Replica::default();
-        replica.learn(&news(&mut world, 1, Move::Place(TargetId(1))));
-        let _lost = news(&mut world, 2, Move::Claim(TargetId(1)));
-        let delayed = news(&mut world, 3, Move::Place(TargetId(2)));
-        let content = Content::Snapshot(world.clone());
-        replica.learn(&news(&mut world, 4, Move::Place(TargetId(3))));
-
-        assert_eq!(replica.learn(&News { serial: 3, content }), None);
-        assert_eq!(replica.standing(), [TargetId(2), TargetId(3)]);
+        learn(&mut replica, 1, placed(1));
+        // Change 2 claimed that target and is lost. Change 3 is slow.
+        learn(&mut replica, 4, placed(3));
+        learn(&mut replica, 3, Content::Snapshot(vec![target(2)]));
+        assert_eq!(Vec::from_iter(replica.objects()), [target(2), target(3)]);
         assert!(replica.is_complete_to(4));
-        assert_eq!(replica.learn(&delayed), None);
+        assert!(!learn(&mut replica, 3, placed(2)));
     }
 }

@@ -1,54 +1,85 @@
-//! The distributed game server (DGS): the only writer of the world.
+//! The distributed game server (DGS): the only writer of one region of the world.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use serde::{Deserialize, Serialize};
 
-use super::data_agent::DataAgent;
-use super::message::{Content, Message};
-use super::world::{Move, World};
-use super::{Deed, Event, Out};
+use super::data_agent::DataAgents;
+use super::holdings::Holdings;
+use super::message::{Content, Lease, Message, Request};
+use super::plane::{Atlas, Point, RegionId};
+use super::world::{Deed, Move, Object, ObjectId};
+use super::{Event, Out};
 use crate::node::{Node, NodeId};
-use crate::{Arbiter, Outcome, PlayerId, Rules, Run, Span, Time};
-
-/// How long the world stands still before data agents say so.
-const LULL: Span = Span::from_millis(200);
+use crate::{Arbiter, Cause, Outcome, PlayerId, Rules, Span, Time};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ServerSetup {
     pub rules: Rules,
     /// If set, actions run only at multiples of it.
     pub tick: Option<Span>,
+    pub atlas: Atlas,
+    pub region: RegionId,
+    /// The side of a typical subscription, which sizes the search for what is near.
+    pub view: i32,
+    /// The tanks that start here.
+    pub objects: Vec<Object>,
+    /// If set, an agent host that is silent for this long is taken for dead.
+    pub silence: Option<Span>,
 }
 
 pub(super) struct Server {
-    tick: Option<Span>,
+    setup: ServerSetup,
     arbiter: Arbiter<Deed>,
-    world: World,
-    data_agents: BTreeMap<PlayerId, DataAgent>,
+    holdings: Holdings,
+    data_agents: DataAgents,
+    /// For each tank here, the number of the last deed that drove it.
+    driven: HashMap<PlayerId, u64>,
+    /// Where each tank that left went.
+    departed: HashMap<PlayerId, RegionId>,
+    last_heard: BTreeMap<NodeId, Time>,
+    changes: usize,
     /// When the arbiter is next polled.
     turn: Option<Time>,
-    lull: Option<Time>,
+    /// When to look for silent hosts.
+    roll_call: Option<Time>,
+}
+
+/// A deed whose turn has come.
+struct Turn {
+    player: PlayerId,
+    deed: Deed,
+    stamp: Time,
+    own_queue: bool,
+    cause: Option<Cause>,
 }
 
 impl Server {
-    pub fn new(setup: ServerSetup) -> Self {
+    pub fn new(mut setup: ServerSetup) -> Self {
+        let mut holdings = Holdings::new(setup.view / 2);
+        for object in std::mem::take(&mut setup.objects) {
+            holdings.set(object.id, Some(object));
+        }
         Self {
-            tick: setup.tick,
             arbiter: Arbiter::new(setup.rules),
-            world: World::default(),
-            data_agents: BTreeMap::new(),
+            holdings,
+            data_agents: DataAgents::new(setup.view / 2),
+            driven: HashMap::new(),
+            departed: HashMap::new(),
+            last_heard: BTreeMap::new(),
+            changes: 0,
             turn: None,
-            lull: None,
+            roll_call: None,
+            setup,
         }
     }
 
     fn plan_turn(&mut self, now: Time) {
         // A tick that has come is not put off by a message that arrives before it is served.
-        if self.tick.is_some() && self.turn.is_some_and(|turn| turn <= now) {
+        if self.setup.tick.is_some() && self.turn.is_some_and(|turn| turn <= now) {
             return;
         }
-        self.turn = self.arbiter.deadline().map(|due| match self.tick {
+        self.turn = self.arbiter.deadline().map(|due| match self.setup.tick {
             None => due,
             Some(tick) => {
                 let due = due.max(now);
@@ -57,40 +88,131 @@ impl Server {
         });
     }
 
-    fn execute(&mut self, now: Time, run: Run<Deed>, out: &mut Out) {
-        let change = self.world.apply(run.body.play);
-        out.log(Event::Execute {
-            player: run.player,
-            deed: run.body,
-            took_effect: change.is_some(),
-            stamp: run.stamp,
-            own_queue: run.queue.is_some(),
-        });
-        let Some(change) = change else { return };
-        let cause = Some(run.cause);
-        let notice = match change.play {
-            Move::Place(target) => {
-                let players = self.data_agents.keys().copied();
-                self.arbiter.offer(now, target.appearance(), cause, players)
-            }
-            Move::Claim(_) => self.arbiter.announce(now, cause),
-        };
-        // Sending takes time, so no player is always served first.
-        let first = PlayerId(change.play.target().0 % self.data_agents.len().max(1) as u32);
-        for (_, agent) in self.data_agents.range_mut(first..) {
-            agent.report(notice, Content::Change(change), out);
+    fn route(&self, request: &Request, out: &mut Out) {
+        let here = Some(self.setup.region);
+        let routed = self.setup.atlas.route(here, request.area, &request.avoid);
+        if let Some(piece) = routed.accepted {
+            out.send_reliably(request.home, Message::Accept(request.query, piece));
         }
-        for (_, agent) in self.data_agents.range_mut(..first) {
-            agent.report(notice, Content::Change(change), out);
+        for (owner, area) in routed.onward {
+            let piece = Request {
+                area,
+                ..request.clone()
+            };
+            out.send_reliably(owner.server(), Message::Request(piece));
         }
-        self.lull = Some(now + LULL);
     }
 
-    fn send_snapshot(&mut self, now: Time, player: PlayerId, out: &mut Out) {
-        if let Some(agent) = self.data_agents.get_mut(&player) {
-            let notice = self.arbiter.announce(now, None);
-            agent.report(notice, Content::Snapshot(self.world.clone()), out);
+    fn execute(&mut self, now: Time, turn: Turn, out: &mut Out) {
+        let Turn { player, deed, .. } = turn;
+        let (id, after) = match deed.play {
+            Move::Place(target) => {
+                let (id, at, team) = (ObjectId::Target(target), deed.at, None);
+                (id, Some(Object { id, at, team }))
+            }
+            Move::Claim(target) => (ObjectId::Target(target), None),
+            Move::Drive(to) => match self.holdings.get(ObjectId::Tank(player)) {
+                Some(tank) if self.driven.get(&player) < Some(&deed.number) => {
+                    (tank.id, self.drive(player, deed.number, tank, to, out))
+                }
+                // It followed its tank here, and a later one came the direct way.
+                Some(_) => return out.log(Event::Drop(player, deed)),
+                None => return self.follow(player, deed, out),
+            },
+        };
+        // The first claim removes a target; the others change nothing.
+        let took_effect = self.holdings.get(id) != after;
+        out.log(Event::Execute {
+            player,
+            deed,
+            took_effect,
+            stamp: turn.stamp,
+            own_queue: turn.own_queue,
+        });
+        if took_effect {
+            self.change(now, id, after, turn.cause, out);
         }
+    }
+
+    /// The tank at its new place, unless that is in another region, to which it is then handed.
+    fn drive(
+        &mut self,
+        player: PlayerId,
+        number: u64,
+        tank: Object,
+        to: Point,
+        out: &mut Out,
+    ) -> Option<Object> {
+        self.driven.insert(player, number);
+        let moved = Object { at: to, ..tank };
+        let Some(owner) = self.setup.atlas.owner(to) else {
+            return Some(tank);
+        };
+        if owner == self.setup.region {
+            return Some(moved);
+        }
+        self.departed.insert(player, owner);
+        out.log(Event::HandedOver(player));
+        out.send_reliably(owner.server(), Message::HandOver(moved, number));
+        None
+    }
+
+    fn follow(&self, player: PlayerId, deed: Deed, out: &mut Out) {
+        match self.departed.get(&player) {
+            Some(owner) => out.send_reliably(owner.server(), Message::Follow(player, deed)),
+            None => out.log(Event::Drop(player, deed)),
+        }
+    }
+
+    fn change(
+        &mut self,
+        now: Time,
+        id: ObjectId,
+        after: Option<Object>,
+        cause: Option<Cause>,
+        out: &mut Out,
+    ) {
+        let before = self.holdings.set(id, after);
+        let mut witnesses = self.data_agents.witnesses(before, after);
+        let notice = match (id, after) {
+            (ObjectId::Target(target), Some(_)) => {
+                let players = witnesses.iter().map(|(lease, _)| lease.0);
+                self.arbiter.offer(now, target.appearance(), cause, players)
+            }
+            _ => self.arbiter.announce(now, cause),
+        };
+        // Sending takes time, so no player is always served first. Placements and claims alternate,
+        // hence the halving.
+        self.changes += 1;
+        let first = self.changes / 2 % witnesses.len().max(1);
+        witnesses.rotate_left(first);
+        for (lease, change) in witnesses {
+            (self.data_agents).report(now, lease, notice, Content::Change(change), out);
+        }
+    }
+
+    fn tell(&mut self, now: Time, lease: Lease, content: Content, out: &mut Out) {
+        let notice = self.arbiter.announce(now, None);
+        self.data_agents.report(now, lease, notice, content, out);
+    }
+
+    fn recall(&mut self, lease: Lease) {
+        self.arbiter.remove(lease.0);
+        self.data_agents.recall(lease);
+    }
+
+    /// Stops waiting for the players of hosts that have fallen silent.
+    fn evict_the_silent(&mut self, now: Time, silence: Span, out: &mut Out) {
+        let silent = self
+            .last_heard
+            .extract_if(.., |_, heard| *heard + silence <= now);
+        for (host, _) in silent.collect::<Vec<_>>() {
+            for lease in self.data_agents.from(host) {
+                self.recall(lease);
+                out.send_reliably(host, Message::Evicted(lease));
+            }
+        }
+        self.roll_call = self.last_heard.values().min().map(|&it| it + silence);
     }
 }
 
@@ -99,23 +221,46 @@ impl Node for Server {
     type Event = Event;
 
     fn receive(&mut self, now: Time, from: NodeId, message: Message, out: &mut Out) {
+        if let Some(silence) = self.setup.silence {
+            self.last_heard.insert(from, now);
+            self.roll_call.get_or_insert(now + silence);
+        }
         match message {
-            Message::Subscribe(player, route) => {
-                self.arbiter.admit(player, route);
-                if !self.data_agents.contains_key(&player) {
-                    self.data_agents
-                        .insert(player, DataAgent::new(player, from));
-                    self.send_snapshot(now, player, out);
-                    // Its notice tells the other agents who is slowest now.
-                    self.lull.get_or_insert(now + LULL);
+            Message::Request(request) => self.route(&request, out),
+            Message::Dispatch(lease, filter, route) => {
+                self.arbiter.admit(lease.0, route);
+                for content in self
+                    .data_agents
+                    .dispatch(lease, from, filter, &self.holdings)
+                {
+                    self.tell(now, lease, content, out);
                 }
             }
-            Message::Unsubscribe(player) => {
-                self.arbiter.remove(player);
-                self.data_agents.remove(&player);
-            }
+            Message::Recall(lease) => self.recall(lease),
             Message::Forward(stamped) => self.arbiter.receive(now, stamped),
-            Message::Refresh(player) => self.send_snapshot(now, player, out),
+            Message::Refresh(lease) => {
+                if let Some(filter) = self.data_agents.filter(lease) {
+                    let snapshot = Content::Snapshot(self.holdings.matching(&filter));
+                    self.tell(now, lease, snapshot, out);
+                }
+            }
+            Message::HandOver(tank, number) => {
+                if let ObjectId::Tank(player) = tank.id {
+                    self.driven.insert(player, number);
+                    out.log(Event::TookOver(player));
+                    self.change(now, tank.id, Some(tank), None, out);
+                }
+            }
+            Message::Follow(player, deed) => {
+                let turn = Turn {
+                    player,
+                    deed,
+                    stamp: now,
+                    own_queue: false,
+                    cause: None,
+                };
+                self.execute(now, turn, out);
+            }
             Message::Probe(sent) => out.send(from, Message::Echo(sent)),
             _ => {}
         }
@@ -123,29 +268,43 @@ impl Node for Server {
     }
 
     fn wake(&mut self, now: Time, out: &mut Out) {
+        if let Some(silence) = self.setup.silence
+            && self.roll_call.is_some_and(|due| due <= now)
+        {
+            self.evict_the_silent(now, silence, out);
+            self.plan_turn(now);
+        }
         if self.turn.take_if(|turn| *turn <= now).is_some() {
             while let Some(outcome) = self.arbiter.poll(now) {
                 match outcome {
-                    Outcome::Run(run) => self.execute(now, run, out),
-                    Outcome::Dropped(player, deed) => out.log(Event::Drop(player, deed)),
+                    Outcome::Run(run) => {
+                        let turn = Turn {
+                            player: Lease(run.player).player(),
+                            deed: run.body,
+                            stamp: run.stamp,
+                            own_queue: run.queue.is_some(),
+                            cause: Some(run.cause),
+                        };
+                        self.execute(now, turn, out);
+                    }
+                    Outcome::Dropped(seat, deed) => {
+                        out.log(Event::Drop(Lease(seat).player(), deed))
+                    }
                 }
             }
             self.plan_turn(now);
         }
-        if self.lull.take_if(|lull| *lull <= now).is_some() {
-            let notice = self.arbiter.announce(now, None);
-            for agent in self.data_agents.values_mut() {
-                agent.report(notice, Content::Lull, out);
-            }
+        while let Some(lease) = self.data_agents.next_lull(now) {
+            self.tell(now, lease, Content::Lull, out);
         }
     }
 
     fn deadline(&self) -> Option<Time> {
-        self.turn.into_iter().chain(self.lull).min()
+        let due = [self.turn, self.roll_call, self.data_agents.deadline()];
+        due.into_iter().flatten().min()
     }
 
     fn finish(&self, out: &mut Out) {
-        let standing = self.world.standing.iter().copied().collect();
-        out.log(Event::State(None, standing));
+        out.log(Event::Owns(self.holdings.all()));
     }
 }

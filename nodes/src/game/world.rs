@@ -1,10 +1,9 @@
-//! The game's state, as the server owns it.
-
-use std::collections::BTreeSet;
+//! What the world holds, what players do to it, and what they subscribe to.
 
 use serde::{Deserialize, Serialize};
 
-use crate::UpdateId;
+use super::plane::{Point, Rect};
+use crate::{PlayerId, UpdateId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct TargetId(pub u32);
@@ -17,46 +16,86 @@ impl TargetId {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum ObjectId {
+    Target(TargetId),
+    Tank(PlayerId),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TeamId(pub u16);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Object {
+    pub id: ObjectId,
+    pub at: Point,
+    /// Only tanks have one.
+    pub team: Option<TeamId>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Move {
     Place(TargetId),
     Claim(TargetId),
+    /// Takes the player's tank there.
+    Drive(Point),
 }
 
 impl Move {
-    pub fn target(self) -> TargetId {
-        let (Self::Place(target) | Self::Claim(target)) = self;
-        target
+    pub fn target(self) -> Option<TargetId> {
+        match self {
+            Self::Place(target) | Self::Claim(target) => Some(target),
+            Self::Drive(_) => None,
+        }
     }
 }
 
-/// Counts the world's changes. A target's version is that of its last change.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Version(u64);
-
-/// A move that took effect.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct Change {
-    pub version: Version,
+/// A move as a client sends it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Deed {
+    pub number: u64,
     pub play: Move,
+    /// Where its object is, as far as the client knows. The owner of that point gets the deed.
+    pub at: Point,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct World {
-    pub version: Version,
-    pub standing: BTreeSet<TargetId>,
+/// Which objects interest a player, wherever they are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Interest {
+    pub targets: bool,
+    pub tanks: bool,
+    /// Narrows tanks to those of one team.
+    pub team: Option<TeamId>,
 }
 
-impl World {
-    /// The first claim removes a target; the others change nothing.
-    pub fn apply(&mut self, play: Move) -> Option<Change> {
-        let took_effect = match play {
-            Move::Place(target) => self.standing.insert(target),
-            Move::Claim(target) => self.standing.remove(&target),
-        };
-        took_effect.then(|| {
-            self.version.0 += 1;
-            let version = self.version;
-            Change { version, play }
-        })
+impl Interest {
+    pub const ALL: Self = Self {
+        targets: true,
+        tanks: true,
+        team: None,
+    };
+}
+
+/// A subscription, or the piece of one that a data agent serves.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Filter {
+    pub player: PlayerId,
+    pub area: Rect,
+    pub interest: Interest,
+}
+
+impl Filter {
+    /// A player's own tank always interests them.
+    pub fn matches(&self, object: &Object) -> bool {
+        let Interest {
+            targets,
+            tanks,
+            team,
+        } = self.interest;
+        self.area.contains(object.at)
+            && match object.id {
+                ObjectId::Target(_) => targets,
+                ObjectId::Tank(driver) if driver == self.player => true,
+                ObjectId::Tank(_) => tanks && team.is_none_or(|it| object.team == Some(it)),
+            }
     }
 }

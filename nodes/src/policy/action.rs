@@ -50,6 +50,15 @@ impl<A> Action<A> {
         let answers = Some((update, reaction));
         Self { answers, ..self }
     }
+
+    pub(crate) fn number(&self) -> u64 {
+        self.number
+    }
+
+    /// The game's own part; absent from a heartbeat.
+    pub fn body(&self) -> Option<&A> {
+        self.body.as_ref()
+    }
 }
 
 /// An action on its way from the [`Agent`](super::Agent) to the [`Arbiter`](super::Arbiter).

@@ -46,13 +46,19 @@ impl<A> Agent<A> {
                 route,
                 slowest,
             },
-            sequencer: Sequencer::new(),
+            sequencer: Sequencer::new(0),
             outgoing: VecDeque::new(),
             next_sid: 0,
             last_stamp: Time::MIN,
             released: HashMap::new(),
             to_forget: VecDeque::new(),
         }
+    }
+
+    /// For a player whose next action has this number.
+    pub(crate) fn starting_at(self, number: u64) -> Self {
+        let sequencer = Sequencer::new(number);
+        Self { sequencer, ..self }
     }
 
     /// Follows a new estimate of the route. Tell the arbiter too.
@@ -63,9 +69,10 @@ impl<A> Agent<A> {
     /// Takes an action that has just arrived from the client.
     pub fn receive(&mut self, now: Time, action: Action<A>) {
         if !self.view.rules.policy.behaviour().waits_for_gaps() {
-            return self.stamp(now, now, now, action);
-        }
-        if let Err((_, late)) = self.sequencer.push(now, action.number, (now, action)) {
+            if action.body.is_some() {
+                self.stamp(now, now, now, action);
+            }
+        } else if let Err((_, late)) = self.sequencer.push(now, action.number, (now, action)) {
             self.give_up(now, late);
         }
     }

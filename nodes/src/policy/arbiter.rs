@@ -1,13 +1,14 @@
 //! A policy's work on the game server's side.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, VecDeque};
 use std::sync::OnceLock;
 
 use super::queue::{Queue, Ticket, lot};
 use super::{Cause, Notice, PlayerId, Route, Rules, Slowest, Stamped, UpdateId};
 use crate::Time;
 
-/// How many of a player's latest actions are remembered, to tell a copy from a straggler.
+/// How many of a player's latest actions are remembered, to tell a copy from a straggler; and for
+/// how many of the players who have left.
 const REMEMBERED: usize = 1024;
 
 /// Decides when, and in what order, a game server runs its players' actions.
@@ -18,6 +19,7 @@ pub struct Arbiter<A> {
     /// Worked out when next needed, so that many players can join at once.
     slowest: OnceLock<Slowest>,
     histories: HashMap<PlayerId, History>,
+    departed: VecDeque<PlayerId>,
     bodies: HashMap<(PlayerId, u64), A>,
 }
 
@@ -61,15 +63,17 @@ impl<A> Arbiter<A> {
             routes: HashMap::new(),
             slowest: OnceLock::new(),
             histories: HashMap::new(),
+            departed: VecDeque::new(),
             bodies: HashMap::new(),
         }
     }
 
     /// Adds a player, or follows a new estimate of their route.
     pub fn admit(&mut self, player: PlayerId, route: Route) {
-        self.queue.admit(player, &route);
-        self.routes.insert(player, route);
-        self.slowest.take();
+        if self.routes.insert(player, route) != Some(route) {
+            self.queue.admit(player, &route);
+            self.slowest.take();
+        }
     }
 
     /// Stops waiting for a player. What they have sent still runs. A player who comes back needs a
@@ -77,6 +81,13 @@ impl<A> Arbiter<A> {
     pub fn remove(&mut self, player: PlayerId) {
         self.queue.remove(player);
         self.routes.remove(&player);
+        self.departed.push_back(player);
+        if self.departed.len() > REMEMBERED
+            && let Some(long_gone) = self.departed.pop_front()
+        {
+            self.histories.remove(&long_gone);
+            self.queue.forget(long_gone);
+        }
         self.slowest.take();
     }
 

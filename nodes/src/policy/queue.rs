@@ -33,6 +33,9 @@ pub(super) trait Queue: Send {
 
     fn remove(&mut self, _player: PlayerId) {}
 
+    /// The player was removed so long ago that nothing more of theirs will come.
+    fn forget(&mut self, _player: PlayerId) {}
+
     /// These players were sent an update that they may answer.
     fn offer(&mut self, _now: Time, _update: UpdateId, _to: &mut dyn Iterator<Item = PlayerId>) {}
 

@@ -142,6 +142,16 @@ impl Queue for PerUpdate {
         self.check_soon(leaders);
     }
 
+    fn forget(&mut self, player: PlayerId) {
+        if self
+            .lanes
+            .get(&player)
+            .is_some_and(|it| it.waiting.is_empty())
+        {
+            self.lanes.remove(&player);
+        }
+    }
+
     fn offer(&mut self, now: Time, update: UpdateId, to: &mut dyn Iterator<Item = PlayerId>) {
         while let Some((_, old)) = self.to_forget.pop_front_if(|(due, _)| *due <= now) {
             if self

@@ -11,9 +11,9 @@ pub(super) struct Sequencer<T> {
 }
 
 impl<T> Sequencer<T> {
-    pub fn new() -> Self {
+    pub fn new(next: u64) -> Self {
         Self {
-            next: 0,
+            next,
             waiting: BTreeMap::new(),
         }
     }
@@ -57,7 +57,7 @@ mod tests {
     }
 
     fn sequencer(arrivals: &[(i64, u64)]) -> Sequencer<u64> {
-        let mut sequencer = Sequencer::new();
+        let mut sequencer = Sequencer::new(0);
         for &(at, number) in arrivals {
             sequencer.push(ms(at), number, number).unwrap();
         }

@@ -1,121 +1,77 @@
-//! Who plays in a cell, from where, and the nodes that this takes.
+//! The nodes of one cell: a game server for each region, the clients, and then an agent host on
+//! each server that has players.
 
-use std::collections::HashMap;
-
-use fairlag_nodes::game::{AgentHostSetup, Cheat, ClientSetup, Guest, ServerSetup, Setup};
+use fairlag_nodes::game::{
+    AgentHostSetup, Atlas, Cheat, ClientSetup, Guest, Interest, Object, ObjectId, Point, RegionId,
+    ServerSetup, Setup, TankSetup, TeamId,
+};
 use fairlag_nodes::node::NodeId;
-use fairlag_nodes::{PlayerId, Policy, Route, Rules, Span, Time};
+use fairlag_nodes::{PlayerId, Rules, Span, Time};
 
 use super::Cell;
+use super::seating::{Seating, route};
 use super::timetable::Timetable;
 use crate::experiment::{Placed, Stage};
-use crate::results::record;
-use crate::topology::{CAPS, Game, HostId, Network, Player, Variant};
-
-const GAME_SERVER: NodeId = NodeId(0);
+use crate::results::record::Study;
+use crate::topology::{Game, HostId, Network, Role, Variant};
 
 pub struct Cast<'a> {
-    variant: &'a Variant,
-    game: &'a Game,
-    cell: &'a Cell,
-    rules: Rules,
-    /// At the cell's level. A player's position is their id, here and in `routes`.
-    pub players: Vec<Player>,
-    routes: Vec<Route>,
+    pub variant: &'a Variant,
+    pub game: &'a Game,
+    pub cell: &'a Cell,
+    pub rules: Rules,
+    pub seating: Seating,
     pub timetable: Timetable,
-}
-
-/// A player's route as the file declares it.
-pub fn route(game: &Game, network: &Network, player: &Player) -> Route {
-    let leg = |from, to| network.path(from, to).unwrap_or_default().leg();
-    let world = game.servers[0].host;
-    let mut route = Route::default();
-    route.to_agent = leg(player.host, player.server);
-    route.to_server = leg(player.server, world);
-    route.from_server = leg(world, player.server);
-    route.from_agent = leg(player.server, player.host);
-    route
-}
-
-/// A player beyond the level moves to the host of the farthest player of the same server who is
-/// within it, or sits out if there is none.
-fn seat(players: &[Player], network: &Network, level: Option<Span>) -> Vec<Player> {
-    let distance = |player: &Player| network.distance(player.host, player.server);
-    let is_within = |player: &Player| level.is_none_or(|level| distance(player) <= level);
-    let mut farthest: HashMap<HostId, &Player> = HashMap::new();
-    for player in players.iter().filter(|player| is_within(player)) {
-        let known = farthest.entry(player.server).or_insert(player);
-        if distance(player) > distance(known) {
-            *known = player;
-        }
-    }
-    let seated = players.iter().filter_map(|player| {
-        let beside = Some(player).filter(|it| is_within(it));
-        let host = beside.or(farthest.get(&player.server).copied())?.host;
-        Some(Player {
-            host,
-            ..player.clone()
-        })
-    });
-    seated.collect()
+    atlas: Atlas,
+    /// The servers that have players.
+    agent_hosts: Vec<HostId>,
+    teams: Vec<&'a str>,
 }
 
 impl<'a> Cast<'a> {
     pub fn new(variant: &'a Variant, cell: &'a Cell) -> Self {
         let game = variant.game.as_ref().expect("only a game has cells");
-        let network = &variant.network;
         let mut rules = game.rules;
         rules.policy = cell.policy;
         rules.budget = cell.budget.unwrap_or(rules.budget);
         rules.seed = variant.seed;
-        let players = seat(&game.players, network, cell.level);
-        let routes: Vec<_> = players.iter().map(|it| route(game, network, it)).collect();
-        let hold = rules.sync_delay.max(rules.min_rtt).unwrap_or_default();
+        let seating = Seating::new(game, &variant.network, cell);
+        let servers = game.servers.iter().map(|server| server.host);
+        let has_players = |&host: &HostId| seating.players.iter().any(|it| it.server == host);
+        let mut teams: Vec<_> = game
+            .players
+            .iter()
+            .filter_map(|it| it.team.as_deref())
+            .collect();
+        teams.sort_unstable();
+        teams.dedup();
         Self {
             variant,
             game,
             cell,
             rules,
-            timetable: Timetable::new(game, network, &players, hold),
-            players,
-            routes,
+            timetable: Timetable::new(game, &variant.network, &seating, &variant.crashes),
+            atlas: Atlas(seating.regions.iter().map(|region| region.area).collect()),
+            agent_hosts: servers.filter(has_players).collect(),
+            teams,
+            seating,
         }
     }
 
-    /// The game server, the clients, and an agent host on each server that has players.
+    pub fn network(&self) -> &'a Network {
+        &self.variant.network
+    }
+
     pub fn stage(&self) -> Stage<'a, Setup> {
-        let mut nodes = vec![self.game_server()];
-        let mut agent_hosts = Vec::new();
-        let mut agent_of = HashMap::new();
-        for server in &self.game.servers {
-            let guests = self.guests(server.host);
-            if guests.is_empty() {
-                continue;
-            }
-            let id = 1 + self.players.len() + agent_hosts.len();
-            agent_of.insert(server.host, NodeId(id as u32));
-            agent_hosts.push(Placed {
-                name: format!("agents {}", self.variant.network.hosts[server.host].name),
-                host: server.host,
-                clock_offset: server.clock_offset,
-                dials: vec![GAME_SERVER],
-                crash: None,
-                setup: Setup::AgentHost(AgentHostSetup {
-                    rules: self.rules,
-                    server: GAME_SERVER,
-                    guests,
-                }),
-            });
-        }
-        let players = self.players.iter().enumerate();
-        nodes.extend(players.map(|(at, player)| self.client(at, agent_of[&player.server])));
-        nodes.extend(agent_hosts);
+        let servers = self.atlas.regions().map(|(id, _)| self.game_server(id));
+        let clients = (0..self.seating.players.len()).map(|it| self.client(it));
+        let agent_hosts = self.agent_hosts.iter().map(|&host| self.agent_host(host));
         // Each cell's links draw on their own, whichever other cells the sweep has.
         let fold = |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
         let start = self.variant.seed.wrapping_mul(0x9e37_79b9_7f4a_7c15);
         Stage {
-            network: &self.variant.network,
-            nodes,
+            network: self.network(),
+            nodes: servers.chain(clients).chain(agent_hosts).collect(),
             seed: self.cell.name.bytes().fold(start, fold),
             warm: self.timetable.warm,
             calm: self.timetable.calm,
@@ -123,109 +79,157 @@ impl<'a> Cast<'a> {
         }
     }
 
-    fn game_server(&self) -> Placed<Setup> {
-        let server = &self.game.servers[0];
+    fn client_id(&self, player: usize) -> NodeId {
+        NodeId((self.seating.regions.len() + player) as u32)
+    }
+
+    fn agent_host_id(&self, host: HostId) -> NodeId {
+        let before = self.agent_hosts.iter().take_while(|&&it| it != host);
+        self.client_id(self.seating.players.len() + before.count())
+    }
+
+    fn place(
+        &self,
+        name: String,
+        host: HostId,
+        clock_offset: Span,
+        dials: Vec<NodeId>,
+        setup: Setup,
+    ) -> Placed<Setup> {
+        let crashes = self.variant.crashes.iter().filter(|it| it.node == name);
+        let crash = crashes.map(|crash| self.timetable.warm + crash.at).min();
         Placed {
-            name: format!("dgs {}", self.variant.network.hosts[server.host].name),
-            host: server.host,
-            clock_offset: server.clock_offset,
-            dials: Vec::new(),
-            crash: None,
-            setup: Setup::Server(ServerSetup {
-                rules: self.rules,
-                tick: self.game.tick,
-            }),
+            name,
+            host,
+            clock_offset,
+            dials,
+            crash: crash.filter(|&at| at < self.timetable.calm),
+            setup,
         }
     }
 
-    fn guests(&self, server: HostId) -> Vec<Guest> {
-        let players = self.players.iter().zip(&self.routes).zip(0..);
-        let here = players.filter(|((player, _), _)| player.server == server);
-        let guest = |((_, &route), id)| Guest {
-            player: PlayerId(id),
-            client: NodeId(1 + id),
-            declared: (!self.game.measures_paths).then_some(route),
-        };
-        here.map(guest).collect()
+    fn clock_offset(&self, host: HostId) -> Span {
+        let server = self.game.servers.iter().find(|server| server.host == host);
+        server.map_or(Span::ZERO, |server| server.clock_offset)
     }
 
-    fn client(&self, index: usize, agent: NodeId) -> Placed<Setup> {
-        let (player, timetable) = (&self.players[index], &self.timetable);
+    fn game_server(&self, region: RegionId) -> Placed<Setup> {
+        let (host, area) = (
+            self.seating.regions[region.index()].host,
+            self.atlas.0[region.index()],
+        );
+        let world = self.atlas.bounds();
+        let tanks = self.game.workload.tanks;
+        let is_broadcast = matches!(self.cell.study, Some(Study::Broadcast(_)));
+        let view = tanks.filter(|_| !is_broadcast).map(|tanks| tanks.view);
+        let players = self
+            .seating
+            .players
+            .iter()
+            .zip(0..)
+            .filter(|_| tanks.is_some());
+        let objects = players.map(|(player, id)| Object {
+            id: ObjectId::Tank(PlayerId(id)),
+            at: self.start(id as usize),
+            team: self.team(player.team.as_deref()),
+        });
+        let setup = Setup::Server(ServerSetup {
+            rules: self.rules,
+            tick: self.game.tick,
+            atlas: self.atlas.clone(),
+            region,
+            view: view.unwrap_or((world.x1 - world.x0).max(world.y1 - world.y0)),
+            objects: objects.filter(|tank| area.contains(tank.at)).collect(),
+            silence: self.timetable.silence,
+        });
+        let name = Role::GameServer.node(&self.seating.region_names[region.index()]);
+        let earlier = (0..region.0).map(|it| RegionId(it).server());
+        self.place(
+            name,
+            host,
+            self.clock_offset(host),
+            earlier.collect(),
+            setup,
+        )
+    }
+
+    fn agent_host(&self, host: HostId) -> Placed<Setup> {
+        let network = self.network();
+        let leg = |from, to| network.path(from, to).unwrap_or_default().leg();
+        let declared = |a, b| (!self.game.measures_paths).then(|| (leg(a, b), leg(b, a)));
+        let players = self.seating.players.iter().zip(0..);
+        let guests = players
+            .filter(|(it, _)| it.server == host)
+            .map(|(player, id)| Guest {
+                player: PlayerId(id),
+                client: self.client_id(id as usize),
+                declared: declared(player.host, host),
+            });
+        let regions = self.seating.regions.iter();
+        let setup = Setup::AgentHost(AgentHostSetup {
+            id: self.agent_host_id(host),
+            rules: self.rules,
+            atlas: self.atlas.clone(),
+            declared: regions.map(|region| declared(host, region.host)).collect(),
+            guests: guests.collect(),
+            silence: self.timetable.silence,
+        });
+        let name = Role::AgentHost.node(&network.hosts[host].name);
+        let dials = self.atlas.regions().map(|(id, _)| id.server()).collect();
+        self.place(name, host, self.clock_offset(host), dials, setup)
+    }
+
+    fn client(&self, index: usize) -> Placed<Setup> {
+        let (player, timetable) = (&self.seating.players[index], &self.timetable);
         let local = |time: Time| time + player.clock_offset;
         let placements = timetable.placements[index].iter();
-        let route = &self.routes[index];
-        Placed {
-            name: format!("client {}", player.name),
-            host: player.host,
-            clock_offset: player.clock_offset,
-            dials: vec![agent],
-            crash: None,
-            setup: Setup::Client(ClientSetup {
-                player: PlayerId(index as u32),
-                agent,
-                seed: self.variant.seed,
-                reaction: player.reaction.unwrap_or(self.game.workload.reaction),
-                join: local(player.join.map_or(Time::ZERO, |it| timetable.warm + it)),
-                leave: player.leave.map(|it| local(timetable.warm + it)),
-                placements: placements.map(|&(at, it)| (local(at), it)).collect(),
-                patience: timetable.patience,
-                cheat: Cheat::new(player.backdate, player.slow_probes, &self.rules, route),
+        let agent = self.agent_host_id(player.server);
+        let to_agent = route(self.network(), player, player.server);
+        let setup = Setup::Client(ClientSetup {
+            player: PlayerId(index as u32),
+            agent,
+            seed: self.variant.seed,
+            reaction: player.reaction.unwrap_or(self.game.workload.reaction),
+            join: local(player.join.map_or(Time::ZERO, |it| timetable.warm + it)),
+            leave: player.leave.map(|it| local(timetable.warm + it)),
+            placements: placements.map(|&(at, it)| (local(at), it)).collect(),
+            patience: timetable.patience,
+            cheat: Cheat::new(player.backdate, player.slow_probes, &self.rules, &to_agent),
+            world: self.atlas.bounds(),
+            interest: Interest {
+                team: self.team(player.sees_team.as_deref()),
+                ..player.sees
+            },
+            tank: self.game.workload.tanks.map(|tanks| TankSetup {
+                start: self.start(index),
+                view: tanks.view,
+                stride: tanks.stride,
+                step: tanks.step,
+                until: local(timetable.calm),
             }),
-        }
-    }
-
-    /// `written` is the network before the sweep varied anything.
-    pub fn record(&self, written: &Network) -> record::Cell {
-        let network = &self.variant.network;
-        let seats = self.players.iter().map(|player| record::Seat {
-            name: player.name.clone(),
-            team: player.team.clone(),
-            server: network.hosts[player.server].name.clone(),
-            on_first_server: player.server == self.game.servers[0].host,
-            delay: network.distance(player.host, player.server),
-            cheats: player.cheats,
+            hears_all: matches!(self.cell.study, Some(Study::Broadcast(_))),
         });
-        let players: Vec<_> = seats.collect();
-        let farthest = players.iter().map(|seat| seat.delay).max();
-        let is_bucket = self.cell.policy == Policy::Bucket;
-        let sync_delays = is_bucket.then(|| self.rules.sync_delays(&self.routes));
-        let cap = CAPS.iter().find(|(_, cap)| *cap == self.rules.cap);
-        let mut varied = self.variant.settings.clone();
-        for setting in &mut varied {
-            setting.between_servers =
-                setting.key.starts_with("paths.") && self.differs_only_between_servers(written);
-        }
-        record::Cell {
-            policy: self.cell.policy.name().to_owned(),
-            budget: self.cell.budget,
-            max_delay: self.cell.level.or(farthest).unwrap_or_default(),
-            varied,
-            cap: self
-                .cell
-                .budget
-                .and(cap)
-                .map(|(name, _)| (*name).to_owned()),
-            sync_delay: sync_delays.map(|(used, _)| used),
-            tightest_sync_delay: sync_delays.map(|(_, tightest)| tightest),
-            physical_limit: self.physical_limit(),
-            players,
-        }
+        let name = Role::Client.node(&player.name);
+        self.place(name, player.host, player.clock_offset, vec![agent], setup)
     }
 
-    fn physical_limit(&self) -> Span {
-        let slowest = self.routes.iter().map(Route::round_trip).max();
-        let back = |sum, it: &Route| sum + it.from_server.delay + it.from_agent.delay;
-        let all_back = self.routes.iter().fold(Span::ZERO, back);
-        slowest.unwrap_or_default() + all_back / self.routes.len().max(1) as i64
+    fn team(&self, name: Option<&str>) -> Option<TeamId> {
+        Some(TeamId(self.teams.binary_search(&name?).ok()? as u16))
     }
 
-    fn differs_only_between_servers(&self, written: &Network) -> bool {
-        let is_server = |host| self.game.servers.iter().any(|server| server.host == host);
-        let paths = self.variant.network.paths.iter();
-        let mut altered = paths.filter(|&(way, path)| written.paths.get(way) != Some(path));
-        altered.all(|(&(a, b), _)| {
-            let mut ends = self.players.iter().map(|it| (it.host, it.server));
-            is_server(a) && is_server(b) && !ends.any(|ends| ends == (a, b) || ends == (b, a))
-        })
+    /// Tanks start evenly spread over the world, whatever their number and their players' places in
+    /// the network: on the additive sequence of the plastic number, from a point that the seed picks.
+    fn start(&self, player: usize) -> Point {
+        const STEPS: [u64; 2] = [0xc13f_a9a9_02a6_328f, 0x91e1_0da5_c79e_7b1c];
+        let number = (self.variant.seed << 20).wrapping_add(player as u64);
+        let along = |step: u64, low: i32, high: i32| {
+            let fraction = number.wrapping_mul(step) >> 32;
+            low + ((fraction * u64::from(high.abs_diff(low))) >> 32) as i32
+        };
+        let world = self.atlas.bounds();
+        Point {
+            x: along(STEPS[0], world.x0, world.x1),
+            y: along(STEPS[1], world.y0, world.y1),
+        }
     }
 }

@@ -2,8 +2,9 @@
 
 use fairlag_nodes::{Policy, Span};
 
-use super::cast::route;
-use crate::topology::{Game, Network};
+use super::seating::route;
+use crate::results::record::Study;
+use crate::topology::{Game, Variant};
 
 /// One policy, budget and level, under one combination of varied values.
 pub struct Cell {
@@ -13,6 +14,7 @@ pub struct Cell {
     pub policy: Policy,
     pub budget: Option<Span>,
     pub level: Option<Span>,
+    pub study: Option<Study>,
 }
 
 pub fn cells(game: &Game, variants: usize) -> Vec<Cell> {
@@ -20,31 +22,43 @@ pub fn cells(game: &Game, variants: usize) -> Vec<Cell> {
         Some(levels) => levels.iter().copied().map(Some).collect(),
         None => vec![None],
     };
-    let mut cells = Vec::new();
-    for variant in 0..variants {
-        for &level in &levels {
-            for (policy, budget) in game.sweep.contenders() {
-                let parts = [
-                    Some(policy.name().to_owned()),
-                    budget.map(|budget| budget.to_string()),
-                    level.map(|level| format!("at-{level}")),
-                    (variants > 1).then(|| format!("v{}", variant + 1)),
-                ];
-                cells.push(Cell {
-                    name: parts.into_iter().flatten().collect::<Vec<_>>().join("-"),
-                    variant,
-                    policy,
-                    budget,
-                    level,
-                });
-            }
-        }
+    let contenders = game.sweep.contenders();
+    let mut plans = Vec::new();
+    for level in levels {
+        plans.extend(contenders.iter().map(|&it| (it, level, None)));
     }
-    cells
+    // The studies use the first policy, at its largest budget.
+    let first = contenders.iter().rfind(|it| it.0 == contenders[0].0);
+    let crowds = game.sweep.crowds.iter();
+    let crowds = crowds.flat_map(|&it| [Study::DataAgents(it), Study::Broadcast(it)]);
+    let studies = crowds.chain(game.sweep.server_counts.iter().copied().map(Study::Servers));
+    plans.extend(studies.filter_map(|study| Some((*first?, None, Some(study)))));
+
+    let cell =
+        |variant, ((policy, budget), level, study): ((Policy, Option<Span>), Option<Span>, _)| {
+            let parts = [
+                Some(policy.name().to_owned()),
+                budget.map(|budget| budget.to_string()),
+                level.map(|level| format!("at-{level}")),
+                Option::map(study, |study: Study| study.to_string()),
+                (variants > 1).then(|| format!("v{}", variant + 1)),
+            ];
+            Cell {
+                name: parts.into_iter().flatten().collect::<Vec<_>>().join("-"),
+                variant,
+                policy,
+                budget,
+                level,
+                study,
+            }
+        };
+    let of_variant = |variant| plans.iter().map(move |&plan| cell(variant, plan));
+    (0..variants).flat_map(of_variant).collect()
 }
 
 /// What the user should know before the run: who cannot be served, and what has no effect.
-pub fn warnings(game: &Game, network: &Network) -> Vec<String> {
+pub fn warnings(game: &Game, variant: &Variant) -> Vec<String> {
+    let network = &variant.network;
     const NAMED: usize = 5;
     let mut warnings = Vec::new();
     let budget = game.sweep.contenders().iter().filter_map(|it| it.1).max();
@@ -52,7 +66,11 @@ pub fn warnings(game: &Game, network: &Network) -> Vec<String> {
     let mut unserved = game.players.iter().filter_map(|player| {
         let plays_there =
             level.is_none_or(|&it| network.distance(player.host, player.server) <= it);
-        let trip = route(game, network, player).round_trip();
+        let trips = game
+            .regions
+            .iter()
+            .map(|it| route(network, player, it.host).round_trip());
+        let trip = trips.min()?;
         let budget = budget.filter(|&budget| plays_there && trip > budget)?;
         Some(format!(
             "no budget can serve `{}`: their round trip to the game server is {trip}, and the \
@@ -67,6 +85,15 @@ pub fn warnings(game: &Game, network: &Network) -> Vec<String> {
     }
     if !game.measures_paths && game.players.iter().any(|it| it.slow_probes > Span::ZERO) {
         warnings.push(r#"slow_probes has no effect without estimates = "measured""#.to_owned());
+    }
+    let length = game.workload.time_of(game.workload.contests);
+    let times = network.changes.iter().map(|change| change.at);
+    let times = times.chain(variant.crashes.iter().map(|crash| crash.at));
+    let mut times = times.chain(game.players.iter().filter_map(|player| player.join));
+    if let Some(at) = times.find(|&at| at >= length) {
+        warnings.push(format!(
+            "a change or join at {at} comes after the last contest, at {length}; raise contests"
+        ));
     }
     if game.players.len() == 1 {
         warnings.push("with one player there are no contests, only response times".to_owned());

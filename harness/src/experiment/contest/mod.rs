@@ -1,9 +1,13 @@
-//! Players race to claim targets: the paper's experiment.
+//! Players race to claim targets: the paper's experiment, and the same in a world of regions.
 
+mod account;
 mod cast;
 mod cell;
 mod log;
 pub mod report;
+mod seating;
+#[cfg(test)]
+mod tests;
 mod timetable;
 
 use std::process::ExitCode;
@@ -23,16 +27,26 @@ pub fn play(topology: &Topology, cell: &Cell, runner: &Runner) -> Result<record:
     let variant = topology.variant(cell.variant)?;
     let cast = Cast::new(&variant, cell);
     let store = runner.store();
-    store.write_json(
-        &runner.file("cell.json"),
-        &cast.record(&topology.base.network),
-    )?;
+    let asked = account::cell(&cast, &topology.base.network);
+    store.write_json(&runner.file("cell.json"), &asked)?;
     let stage = cast.stage();
     let (recording, done) = runner.play::<GameNode, Setup>(&stage)?;
     let write = |file: &mut dyn std::io::Write| log::write(&cast, &stage, &recording, file);
     store.write_with(&runner.file("events.csv"), write)?;
+    store.write(
+        &runner.file("traffic.csv"),
+        account::traffic(&stage, &recording)?,
+    )?;
+    if !asked.regions.is_empty() {
+        store.write(
+            &runner.file("views.csv"),
+            account::views(&cast, &recording)?,
+        )?;
+    }
+    let killed = account::killed(&cast, &stage, recording.epoch);
     Ok(record::Done {
-        diverged: log::diverged(&recording),
+        diverged: account::diverged(&cast, &recording, &killed),
+        killed,
         ..done
     })
 }

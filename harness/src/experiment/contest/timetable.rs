@@ -1,12 +1,13 @@
 //! When things happen in a cell. Every bound here errs on the long side: an action that is still
 //! on its way when the cell ends would be counted as lost.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use fairlag_nodes::game::{ESTIMATES_SETTLE, TargetId};
 use fairlag_nodes::{Span, Time};
 
-use crate::topology::{Direction, Game, Network, Player};
+use super::seating::Seating;
+use crate::topology::{Crash, Direction, Game, Network, Player};
 
 /// For joining, on top of what the paths take.
 const JOINING: Span = Span::from_millis(400);
@@ -14,6 +15,8 @@ const JOINING: Span = Span::from_millis(400);
 const RETRIES: Span = Span::from_secs(2);
 /// Unscored play, so that the first scored contest meets the same load as the last.
 const REHEARSAL: Span = Span::from_millis(500);
+/// In a world of regions, silence for this much longer than a round trip means death.
+const SILENCE: Span = Span::from_secs(1);
 const MOST_REHEARSALS: u32 = 50;
 
 pub struct Timetable {
@@ -26,29 +29,43 @@ pub struct Timetable {
     pub end: Time,
     /// No update that is merely held up is overtaken by this much.
     pub patience: Span,
+    /// When servers take each other for dead. With one region there is nowhere else to play.
+    pub silence: Option<Span>,
     /// For each player, the targets that they place.
     pub placements: Vec<Vec<(Time, TargetId)>>,
 }
 
 impl Timetable {
-    /// `hold` is the longest that the policy keeps an action regardless of the paths.
-    pub fn new(game: &Game, network: &Network, players: &[Player], hold: Span) -> Self {
-        let (trip, is_lossy) = worst_round_trip(game, network, players);
+    pub fn new(game: &Game, network: &Network, seating: &Seating, crashes: &[Crash]) -> Self {
+        let players = &seating.players[..];
+        let (trip, is_lossy) = worst_round_trip(game, network, seating);
+        let hold = game
+            .rules
+            .sync_delay
+            .max(game.rules.min_rtt)
+            .unwrap_or_default();
+        let silence = (seating.regions.len() > 1).then_some(SILENCE + trip);
         let retries = RETRIES * is_lossy.into();
         let offsets = players.iter().map(|player| player.clock_offset);
         let offsets = offsets.chain(game.servers.iter().map(|server| server.clock_offset));
         let skew = offsets.clone().max().unwrap_or_default() - offsets.min().unwrap_or_default();
         let lie = longest(players.iter().map(|player| player.backdate));
         let response = trip * 2 + hold + game.tick.unwrap_or_default() + (skew + lie) * 2;
-        let joining = JOINING + response + retries + ESTIMATES_SETTLE * game.measures_paths.into();
+        let joining =
+            JOINING + response * 2 + retries + ESTIMATES_SETTLE * game.measures_paths.into();
 
         let workload = &game.workload;
         let rehearsals = (1..MOST_REHEARSALS).find(|&count| workload.time_of(count) >= REHEARSAL);
         let rehearsals = rehearsals.unwrap_or(MOST_REHEARSALS);
         let time_of = |target| Time::ZERO + joining + workload.time_of(target);
         let warm = time_of(rehearsals);
+        let has_crashed = |player: &Player, at: Time| {
+            let mut past = crashes.iter().filter(|crash| warm + crash.at <= at);
+            past.any(|crash| seating.stops_player(&crash.node, player, network))
+        };
         let is_present = |player: &Player, at: Time| {
             player.join.is_none_or(|join| warm + join + joining <= at)
+                && !has_crashed(player, at)
                 && player.leave.is_none_or(|leave| at < warm + leave)
         };
         let mut placements = vec![Vec::new(); players.len()];
@@ -67,11 +84,15 @@ impl Timetable {
             .map(|it| it.reaction.unwrap_or(workload.reaction).1);
         let patience = response + Span::from_millis(50);
         let repair = (patience * 2 + response + RETRIES) * is_lossy.into();
+        // Tanks drive until the end, and their views follow; a death takes a while to be noticed.
+        let settling = response * 3 * workload.tanks.is_some().into()
+            + (silence.unwrap_or_default() + response * 3) * (!crashes.is_empty()).into();
         Self {
+            silence,
             rehearsals,
             warm,
             calm: time_of(targets),
-            end: time_of(targets - 1) + response + longest(reactions) + patience + repair,
+            end: time_of(targets) + response + longest(reactions) + patience + repair + settling,
             patience,
             placements,
         }
@@ -84,13 +105,21 @@ fn longest(spans: impl Iterator<Item = Span>) -> Span {
 
 /// The slowest way to any agent and back plus the slowest on to the server and back, over the whole
 /// run; and whether those paths ever lose packets.
-fn worst_round_trip(game: &Game, network: &Network, players: &[Player]) -> (Span, bool) {
-    let world = game.servers[0].host;
-    let hops = |it: &Player| [(it.host, it.server), (it.server, world)];
-    let used = players
+fn worst_round_trip(game: &Game, network: &Network, seating: &Seating) -> (Span, bool) {
+    let Seating {
+        players, regions, ..
+    } = seating;
+    let access: Vec<_> = players.iter().map(|it| (it.host, it.server)).collect();
+    let owners = || regions.iter().map(|region| region.host);
+    let servers: BTreeSet<_> = players.iter().map(|it| it.server).chain(owners()).collect();
+    let trunks: Vec<_> = servers
         .iter()
-        .flat_map(hops)
-        .flat_map(|(a, b)| [(a, b), (b, a)]);
+        .flat_map(|&a| owners().map(move |b| (a, b)))
+        .collect();
+    let used = access
+        .iter()
+        .chain(&trunks)
+        .flat_map(|&(a, b)| [(a, b), (b, a)]);
     let mut worst: HashMap<Direction, Span> = used.map(|way| (way, Span::ZERO)).collect();
     let mut is_lossy = false;
     for (direction, path) in network.all_states() {
@@ -102,8 +131,8 @@ fn worst_round_trip(game: &Game, network: &Network, players: &[Player]) -> (Span
     let round_trip = |(a, b): Direction| worst[&(a, b)] + worst[&(b, a)];
     let to_agent = players
         .iter()
-        .map(|it| round_trip(hops(it)[0]) + it.slow_probes);
-    let to_server = players.iter().map(|it| round_trip(hops(it)[1]));
+        .map(|it| round_trip((it.host, it.server)) + it.slow_probes);
+    let to_server = trunks.into_iter().map(round_trip);
     let trip = longest(to_agent) + longest(to_server) + game.rules.margin * 4;
     (trip, is_lossy)
 }

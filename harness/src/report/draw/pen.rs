@@ -59,7 +59,7 @@ impl Pen {
             colour: COLOURS[family % COLOURS.len()],
             width: 6,
             dashes: (trace != Trace::Dots).then_some(DASHES[variant % DASHES.len()]),
-            shape: Some((family + round) % SHAPES.len()),
+            shape: (trace != Trace::Outline).then_some((family + round) % SHAPES.len()),
             hollow: variant % 2 == 1,
             phase: (0.3 + family as f64 * 0.382 + variant as f64 * 0.23).fract(),
         }

@@ -33,6 +33,7 @@ pub struct Row<'a> {
     pub action: &'a str,
     pub update: &'a str,
     pub queue: &'a str,
+    pub region: &'a str,
     pub team: &'a str,
 }
 
@@ -45,6 +46,7 @@ pub struct Rows<'a> {
     actions: Ids,
     updates: Ids,
     queues: Ids,
+    regions: Ids,
     action_key: Vec<u8>,
 }
 
@@ -56,6 +58,7 @@ impl<'a> Rows<'a> {
                 clocks: Clocks::Shared,
                 players: Vec::new(),
                 actions: Vec::new(),
+                regions: Vec::new(),
                 causes: Vec::new(),
                 receipts: Vec::new(),
                 repeated_rows: 0,
@@ -67,6 +70,7 @@ impl<'a> Rows<'a> {
             actions: Ids::default(),
             updates: Ids::default(),
             queues: Ids::default(),
+            regions: Ids::default(),
             action_key: Vec::new(),
         }
     }
@@ -109,7 +113,12 @@ impl<'a> Rows<'a> {
                 known.is_some()
             }
             Event::Execute => {
+                let region = self.regions.number(row.region.as_bytes());
+                if region as usize == self.log.regions.len() {
+                    self.log.regions.push(row.region.to_owned());
+                }
                 let run = Run {
+                    region,
                     turn: row.turn,
                     stamp: row.stamp,
                     queue: self.queues.number(row.queue.as_bytes()),

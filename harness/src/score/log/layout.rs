@@ -19,10 +19,11 @@ pub enum Column {
     Order,
     Won,
     Queue,
+    Region,
     Team,
 }
 
-const NAMES: [(Column, &str); 10] = [
+const NAMES: [(Column, &str); 11] = [
     (Column::Time, "time"),
     (Column::Event, "event"),
     (Column::Player, "player"),
@@ -32,6 +33,7 @@ const NAMES: [(Column, &str); 10] = [
     (Column::Order, "order"),
     (Column::Won, "won"),
     (Column::Queue, "queue"),
+    (Column::Region, "region"),
     (Column::Team, "team"),
 ];
 /// The first so many of [`NAMES`] must be there.
@@ -185,6 +187,7 @@ impl Layout {
             update: self.id(line, Column::Update)?,
             queue: self.cell(line, Column::Queue),
             team: sheet::unguarded(self.cell(line, Column::Team)),
+            region: sheet::unguarded(self.cell(line, Column::Region)),
         };
         if event == Event::Execute {
             row.turn.order = self.number(line, Column::Order)?.unwrap_or(0);

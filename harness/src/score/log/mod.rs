@@ -27,6 +27,7 @@ pub struct Log {
     pub(super) clocks: Clocks,
     pub(super) players: Vec<Player>,
     pub(super) actions: Vec<Action>,
+    pub(super) regions: Vec<String>,
     /// For each update, what caused it.
     pub(super) causes: Vec<Option<Cause>>,
     /// Each player's first sight of each update, sorted by update and then player.
@@ -39,11 +40,13 @@ pub struct Log {
     pub(super) remarks: BTreeSet<String>,
 }
 
+#[derive(Clone)]
 pub(super) struct Player {
     pub name: String,
     pub team: Option<String>,
 }
 
+#[derive(Clone)]
 pub(super) struct Action {
     pub player: u32,
     pub sent: Option<Time>,
@@ -57,6 +60,7 @@ pub(super) struct Action {
 pub(super) struct Run {
     pub turn: Turn,
     pub stamp: Time,
+    pub region: u32,
     pub queue: u32,
     pub caused: Option<u32>,
     pub won: bool,
@@ -108,6 +112,44 @@ impl Log {
         found
             .map(|player| player.team = Some(team.to_owned()))
             .is_some()
+    }
+
+    /// The part that happened in one region: the actions that it ran, the updates that they caused,
+    /// and the answers to those that never ran.
+    pub fn region(&self, name: &str) -> Self {
+        let region = self.regions.iter().position(|known| known == name);
+        let ran_here = |action: &Action| {
+            action
+                .run
+                .is_some_and(|it| Some(it.region as usize) == region)
+        };
+        let began_here = |update| self.cause_of(update).is_some_and(ran_here);
+        let mut actions = Vec::new();
+        let mut renumber = |action: &Action| {
+            let is_kept = ran_here(action)
+                || action.run.is_none() && action.reacts_to.is_some_and(began_here);
+            is_kept.then(|| {
+                actions.push(action.clone());
+                actions.len() as u32 - 1
+            })
+        };
+        let numbers: Vec<_> = self.actions.iter().map(&mut renumber).collect();
+        let causes = self.causes.iter().map(|&cause| {
+            let action = Some(numbers[cause?.action? as usize]?);
+            Some(Cause { action, ..cause? })
+        });
+        let receipts = self.receipts.iter().filter(|it| began_here(it.update));
+        Self {
+            clocks: self.clocks,
+            players: self.players.clone(),
+            actions,
+            regions: self.regions.clone(),
+            causes: causes.collect(),
+            receipts: receipts.copied().collect(),
+            repeated_rows: 0,
+            cut_lines: Vec::new(),
+            remarks: BTreeSet::new(),
+        }
     }
 
     /// Everyone's first sight of an update.

@@ -9,6 +9,7 @@ mod scored;
 mod tables;
 mod verdicts;
 mod words;
+mod world;
 
 use anyhow::Result;
 use rayon::prelude::*;
@@ -29,31 +30,34 @@ pub fn write(store: &Store, run: &record::Run) -> Result<String> {
 /// A run with every cell scored.
 pub struct Report {
     run: record::Run,
+    /// The sweep over policies. Never empty.
     cells: Vec<Scored>,
+    studies: Vec<Scored>,
 }
 
 impl Report {
     pub fn load(store: &Store, run: &record::Run) -> Result<Self> {
-        if run.cells.is_empty() {
-            refuse!(
-                "{} lists no cells; run it again",
-                store.path("run.json").display()
-            );
-        }
         let load = |name: &String| Scored::load(store, name, run.engine);
         // Collected in two steps so that the error is always that of the first bad cell.
         let cells: Vec<_> = run.cells.par_iter().map(load).collect();
         let mut cells = cells.into_iter().collect::<Result<Vec<_>>>()?;
         agree_on_settings(&mut cells);
+        let (studies, cells): (_, Vec<_>) =
+            cells.into_iter().partition(|it| it.cell.study.is_some());
+        if cells.is_empty() {
+            let list = store.path("run.json");
+            refuse!("{} lists no cells; run it again", list.display());
+        }
         Ok(Self {
             run: run.clone(),
             cells,
+            studies,
         })
     }
 
     /// Writes the tables and figures, and returns the text for stdout.
     pub fn write(&self, store: &Store) -> Result<String> {
-        let verdicts = verdicts::judge(&self.cells());
+        let verdicts = verdicts::judge(&self.cells(), &self.studies());
         for (name, table) in tables::all(self, &verdicts) {
             store.write(name, table.csv()?)?;
         }
@@ -61,11 +65,16 @@ impl Report {
 
         let verdicts: String = verdicts.iter().map(ToString::to_string).collect();
         Ok(format!(
-            "{}\n\n{}\nThe paper's statements{}, with 95% intervals:\n\n{verdicts}\n",
+            "{}\n\n{}\n{}The paper's statements{}, with 95% intervals:\n\n{verdicts}\n",
             printable(&words::provenance(&self.run, &self.cells())),
             overview::table(&self.cells()),
+            overview::what_stopped(&self.cells()),
             words::if_simulated(self.run.engine),
         ))
+    }
+
+    fn studies(&self) -> Cells<'_> {
+        self.studies.iter().collect()
     }
 
     fn cells(&self) -> Cells<'_> {

@@ -3,7 +3,7 @@
 use super::cells::Cells;
 use super::scored::Scored;
 use super::words;
-use crate::report::{Field, Table};
+use crate::report::{Field, Table, printable};
 
 struct Measure {
     name: &'static str,
@@ -96,4 +96,50 @@ pub fn table(cells: &Cells) -> Table {
         }
     }
     table
+}
+
+/// A paragraph on the nodes that the topology killed, if it killed any.
+pub fn what_stopped(cells: &Cells) -> String {
+    const NAMED: usize = 8;
+    let Some(scored) = cells.iter().rfind(|scored| !scored.done.killed.is_empty()) else {
+        return String::new();
+    };
+    let mut lines = Vec::new();
+    for killed in &scored.done.killed {
+        let names = killed.players.iter().take(NAMED).cloned();
+        let more = (killed.players.len() > NAMED)
+            .then(|| format!("{} more", killed.players.len() - NAMED));
+        let stopped = match &killed.region {
+            Some(region) => format!("region {region} stopped, with all that was in it"),
+            None => format!(
+                "play stopped for {}",
+                names.chain(more).collect::<Vec<_>>().join(", ")
+            ),
+        };
+        let (node, seconds) = (&killed.node, killed.after.millis() / 1e3);
+        lines.push(format!(
+            "`{node}` was killed {seconds} s after warm-up: {stopped}."
+        ));
+    }
+    let scores = scored.world.iter().flat_map(|world| &world.regions);
+    let after = scored
+        .cell
+        .regions
+        .iter()
+        .zip(scores)
+        .filter_map(|(region, score)| {
+            Some(format!("{} in {}", score.contests_after_kill?, region.name))
+        });
+    let after = after.collect::<Vec<_>>().join(", ");
+    if !after.is_empty() {
+        lines.push(format!(
+            "Contests after that, under {}: {after}.",
+            words::contender(scored)
+        ));
+    }
+    lines
+        .iter()
+        .map(|line| printable(line) + "\n")
+        .collect::<String>()
+        + "\n"
 }

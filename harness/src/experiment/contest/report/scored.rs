@@ -6,10 +6,11 @@ use serde::de::DeserializeOwned;
 use statrs::distribution::{Binomial, DiscreteCDF};
 
 use super::disturbance::Stalls;
+use super::world::World;
 use crate::bad_input::refuse;
 use crate::report::Field;
 use crate::results::Store;
-use crate::results::record::{Cell, Done, Engine, Seat, Setting};
+use crate::results::record::{Cell, Done, Engine, Seat, Setting, Study};
 use crate::score::columns::{self, STANDING, SUMMARY};
 use crate::score::{Clocks, Estimate, Log, Mean, Score, Standing};
 
@@ -30,6 +31,7 @@ pub struct Scored {
     /// All who cheat, as one side.
     pub cheaters: Option<Fared>,
     pub gap: Option<Gap>,
+    pub world: Option<World>,
 }
 
 /// How a player or a side fared.
@@ -61,7 +63,7 @@ impl Scored {
             );
         }
         let cell: Cell = record(store, name, "cell.json")?;
-        let done = record(store, name, "done.json")?;
+        let done: Done = record(store, name, "done.json")?;
         let stalls = match engine {
             Engine::Lab => Stalls::read(&store.path(&saved(store, name, "stalls.csv")?))?,
             Engine::Sim => Stalls::default(),
@@ -78,6 +80,11 @@ impl Scored {
             refuse!("{place} is cut off, so part of the log is lost; restore it, or run again");
         }
 
+        let directory = store.path(&format!("cells/{name}"));
+        let first_kill = done.killed.first().map(|killed| killed.at);
+        let world =
+            (!cell.regions.is_empty()).then(|| World::load(&directory, &cell, &log, first_kill));
+        let median_spread = median_spread(&score);
         let summary = columns::fields(SUMMARY, &score).collect();
         let gap = Gap::of(&cell.players, &score);
         let fared = |seat: &Seat| score.player(&seat.name).map(Fared::of).unwrap_or_default();
@@ -88,14 +95,12 @@ impl Scored {
         let disturbed = contests
             .iter()
             .filter(|c| c.windows.iter().any(|w| stalls.overlap(w)));
-        let spreads = contests.iter().filter_map(|contest| contest.spread);
         Ok(Self {
             name: name.to_owned(),
             contests: contests.len(),
             disturbed: disturbed.count(),
-            median_spread: score
-                .spread_p50
-                .map(|median| with_interval(median, spreads.collect())),
+            median_spread,
+            world: world.transpose()?,
             summary,
             players,
             teams: teams
@@ -126,6 +131,14 @@ impl Scored {
     /// What competes at each level: a policy with one of its budgets.
     pub fn contender(&self) -> (&str, Option<Span>) {
         (&self.cell.policy, self.cell.budget)
+    }
+
+    /// How many servers there are, in a study of that.
+    pub fn servers_kept(&self) -> Option<usize> {
+        match self.cell.study? {
+            Study::Servers(count) => Some(count),
+            Study::DataAgents(_) | Study::Broadcast(_) => None,
+        }
     }
 
     pub fn setting(&self, key: &str) -> Option<&Setting> {
@@ -213,6 +226,11 @@ fn cheaters(mut log: Log, seats: &[Seat]) -> Option<Fared> {
         .iter()
         .find(|team| team.name == "cheats")
         .map(Fared::of)
+}
+
+pub fn median_spread(score: &Score) -> Option<Estimate> {
+    let spreads = score.contests.iter().filter_map(|contest| contest.spread);
+    Some(with_interval(score.spread_p50?, spreads.collect()))
 }
 
 /// A median's distribution-free interval: the number of samples below it is binomial.

@@ -2,6 +2,7 @@
 
 use fairlag_nodes::Span;
 
+use super::cells::Cells;
 use super::scored::{Fared, Scored};
 use super::{Report, words};
 use crate::report::{Field, Table, Verdict};
@@ -78,24 +79,33 @@ pub fn value(estimate: Option<Estimate>) -> Option<f64> {
 }
 
 /// Each table with its file's name.
-pub fn all(report: &Report, verdicts: &[Verdict]) -> [(&'static str, Table); 5] {
+pub fn all(report: &Report, verdicts: &[Verdict]) -> Vec<(&'static str, Table)> {
     let tables = Tables {
-        cells: &report.cells,
+        cells: report.cells(),
         engine: words::engine(report.run.engine),
         keys: report.cells().first_settings(),
     };
-    [
-        ("summary.csv", tables.summary()),
+    let with_studies = Tables {
+        cells: report.cells.iter().chain(&report.studies).collect(),
+        keys: tables.keys.clone(),
+        ..tables
+    };
+    let mut all = vec![
+        ("summary.csv", with_studies.summary()),
         ("fairness.csv", tables.fairness()),
         ("players.csv", tables.players()),
         ("teams.csv", tables.teams()),
         ("claims.csv", tables.claims(verdicts)),
-    ]
+    ];
+    if report.cells[0].world.is_some() {
+        all.push(("regions.csv", tables.regions()));
+    }
+    all
 }
 
 struct Tables<'a> {
     /// Never empty.
-    cells: &'a [Scored],
+    cells: Cells<'a>,
     engine: &'static str,
     keys: Vec<&'a Setting>,
 }
@@ -118,7 +128,7 @@ impl Tables<'_> {
                 .into_iter()
                 .map(|item| whole(scored, Some(item)))
         });
-        whole(&self.cells[0], None).heading(rows)
+        whole(self.cells[0], None).heading(rows)
     }
 
     fn summary(&self) -> Table {
@@ -168,6 +178,39 @@ impl Tables<'_> {
         })
     }
 
+    fn regions(&self) -> Table {
+        let regions = |scored: &Scored| (0..scored.cell.regions.len()).collect();
+        self.per_cell(regions, |scored, index: Option<usize>| {
+            let region = index.map(|index| &*scored.cell.regions[index].name);
+            let score = scored
+                .world
+                .as_ref()
+                .zip(index)
+                .map(|(it, index)| &it.regions[index]);
+            let mut killed = scored.done.killed.iter();
+            let killed = killed.find(|it| it.region.is_some() && it.region.as_deref() == region);
+            let response = score.and_then(|it| it.response);
+            let spread = score.and_then(|it| it.median_spread);
+            let accuracy = score.and_then(|it| it.pair_accuracy);
+            Row::of(scored)
+                .with("region", region)
+                .with("contests", score.map(|it| it.contests))
+                .with("response_mean_ms", value(response))
+                .with_interval("response", "_ms", response)
+                .with("response_p99_ms", score.and_then(|it| it.response_p99))
+                .with("spread_p50_ms", value(spread))
+                .with_interval("spread_p50", "_ms", spread)
+                .with("pair_accuracy", value(accuracy))
+                .with_interval("pair_accuracy", "", accuracy)
+                .with("stopped_at_ms", killed.map(|it| it.after.millis()))
+                .with(
+                    "contests_after_kill",
+                    score.and_then(|it| it.contests_after_kill),
+                )
+                .with("trust", scored.trust())
+        })
+    }
+
     fn claims(&self, verdicts: &[Verdict]) -> Table {
         let row = |verdict: &Verdict| {
             let judged_at = |key: &str| {
@@ -208,7 +251,7 @@ fn summary(scored: &Scored) -> Row {
         .with_interval("spread_p50", "_ms", scored.median_spread)
         .with("cap", cell.cap.as_deref())
         .with("sync_delay_ms", cell.sync_delay.map(Span::millis))
-        .with("physical_limit_ms", cell.physical_limit.millis());
+        .with("physical_limit_ms", cell.physical_limit.map(Span::millis));
     for (source, lateness) in [
         ("timer", done.timer_lateness),
         ("engine", done.engine_lateness),
@@ -227,7 +270,24 @@ fn summary(scored: &Scored) -> Row {
                 lateness.map(|late| late.max.millis()),
             );
     }
+    let load = scored.world.as_ref().map(|world| &world.load);
+    let killed = done.killed.iter().map(|killed| &*killed.node);
     row.with("lab_lost", done.lab_lost)
         .with("diverged", done.diverged)
+        .with("killed", killed.collect::<Vec<_>>().join("; "))
+        .with("players", cell.players.len())
+        .with("study", cell.study.map(|study| study.to_string()))
+        .with(
+            "bytes_to_player_per_s",
+            load.and_then(|it| it.bytes_to_player),
+        )
+        .with(
+            "bytes_from_player_per_s",
+            load.and_then(|it| it.bytes_from_player),
+        )
+        .with(
+            "busiest_dgs_messages_per_s",
+            load.and_then(|it| it.busiest_server_messages),
+        )
         .with("cell", &*scored.name)
 }

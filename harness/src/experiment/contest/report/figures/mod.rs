@@ -4,6 +4,7 @@ mod fairness;
 mod response;
 mod trade_off;
 mod varied;
+mod world;
 
 use super::cells::Cells;
 use super::scored::Scored;
@@ -24,19 +25,23 @@ pub fn all(report: &Report) -> Vec<Figure> {
     fixed.extend(response::by_player(&first));
     fixed.extend(fairness::at_each_level(&first));
     fixed.extend(trade_off::plot(&first));
+    fixed.extend(world::plots(&first, &report.studies().at_first_settings()));
     for plot in &mut fixed {
         plot.note += &words::first_settings_only(&all)
             .map_or(String::new(), |only| format!(" Drawn {only}."));
     }
-    let finish = |plot: Plot| Figure {
-        name: plot.name,
-        title: plot.title + words::if_simulated(report.run.engine),
-        panels: plot.panels,
-        footnote: format!(
-            "{} {INTERVALS} {}",
-            plot.note,
-            words::provenance(&report.run, &plot.cells)
-        ),
+    let finish = |plot: Plot| {
+        let series = plot.panels.iter().flat_map(|panel| &panel.series);
+        let mut readings = series.flat_map(|it| &it.points).flat_map(|it| [it.x, it.y]);
+        let intervals = readings.any(|it| it.low < it.high).then_some(INTERVALS);
+        let provenance = words::provenance(&report.run, &plot.cells);
+        let parts = [Some(&*plot.note), intervals, Some(&provenance)];
+        Figure {
+            footnote: parts.into_iter().flatten().collect::<Vec<_>>().join(" "),
+            name: plot.name,
+            title: plot.title + words::if_simulated(report.run.engine),
+            panels: plot.panels,
+        }
     };
     fixed
         .into_iter()

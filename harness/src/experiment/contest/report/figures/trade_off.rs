@@ -47,11 +47,12 @@ pub(super) fn plot<'a>(cells: &Cells<'a>) -> Option<Plot<'a>> {
         panel
     };
     let mut resolution = panel("Mean resolution time (ms)", Scored::resolution);
-    let limit = any.cell.physical_limit.millis();
-    resolution.references.push(Reference::X(
-        limit,
-        format!("physical limit, {limit:.1} ms"),
-    ));
+    resolution
+        .references
+        .extend(any.cell.physical_limit.map(|limit| {
+            let limit = limit.millis();
+            Reference::X(limit, format!("physical limit, {limit:.1} ms"))
+        }));
     Some(Plot {
         name: "trade-off".to_owned(),
         title: format!(

@@ -11,7 +11,7 @@ use finding::{ABOUT_AS_FAIR, ABOUT_AS_LONG, CLOSED, Expected, FAIRER, Finding, L
 
 const SERVER_JITTER: &str = "server-jitter-harmless";
 
-pub fn judge(all: &Cells) -> Vec<Verdict> {
+pub fn judge(all: &Cells, studies: &Cells) -> Vec<Verdict> {
     let cells = all.at_first_settings();
     let cslag = cells
         .of_policy("cslag")
@@ -34,6 +34,7 @@ pub fn judge(all: &Cells) -> Vec<Verdict> {
             [FAIRER, ABOUT_AS_FAIR],
         ),
     ];
+    verdicts.extend(closer_servers_fairer(&studies.at_first_settings()));
     for verdict in &mut verdicts {
         verdict.evidence.extend(words::first_settings_only(all));
     }
@@ -64,6 +65,18 @@ fn bucket_slower(cells: &Cells) -> Verdict {
     });
     verdict.evidence.extend(delays);
     verdict
+}
+
+/// The paper's closing statement: the most servers are fairer than the fewest.
+fn closer_servers_fairer(studies: &Cells) -> Option<Verdict> {
+    let cells = studies.only(|scored| scored.servers_kept().is_some());
+    let [fewest, most] = ends(&cells)?;
+    let name = |scored: &Scored| match scored.servers_kept().unwrap_or_default() {
+        1 => "1 server".to_owned(),
+        count => format!("{count} servers"),
+    };
+    let finding = Finding::fairness(&contender(most), [most, fewest], &name, FAIRER);
+    Some(verdict("closer-servers-fairer", [finding], ""))
 }
 
 /// Bucket is fairer than cslag at its largest budget, at every level.

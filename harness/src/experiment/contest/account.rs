@@ -1,0 +1,191 @@
+//! What a cell saves about itself besides its event log.
+
+use anyhow::Result;
+use fairlag_nodes::game::{Event, Object, ObjectId, Rect, Setup};
+use fairlag_nodes::{Policy, Route, Span, Time};
+
+use super::cast::Cast;
+use super::seating::route;
+use crate::experiment::{Recording, Stage};
+use crate::report::{Field, Table};
+use crate::results::record;
+use crate::topology::{CAPS, Network, Role, units};
+
+fn corners(area: Rect) -> [f64; 4] {
+    [area.x0, area.y0, area.x1, area.y1].map(units)
+}
+
+/// `cell.json`. `written` is the network before the sweep varied anything.
+pub fn cell(cast: &Cast, written: &Network) -> record::Cell {
+    let (network, seating) = (cast.network(), &cast.seating);
+    let seats = seating.players.iter().map(|player| record::Seat {
+        name: player.name.clone(),
+        team: player.team.clone(),
+        server: network.hosts[player.server].name.clone(),
+        on_first_server: player.server == cast.game.servers[0].host,
+        delay: network.distance(player.host, player.server),
+        cheats: player.cheats,
+    });
+    let players: Vec<_> = seats.collect();
+    let farthest = players.iter().map(|seat| seat.delay).max();
+    let mut varied = cast.variant.settings.clone();
+    for setting in &mut varied {
+        setting.between_servers =
+            setting.key.starts_with("paths.") && differs_only_between_servers(cast, written);
+    }
+    let regions = seating.regions.iter().zip(&seating.region_names);
+    let regions = regions.map(|(region, name)| record::Region {
+        name: name.clone(),
+        area: corners(region.area),
+    });
+    // In a world these depend on who happens to see each region.
+    let is_simple = seating.regions.len() == 1 && cast.game.workload.tanks.is_none();
+    let owner = seating.regions[0].host;
+    let routes: Vec<_> = seating
+        .players
+        .iter()
+        .map(|it| route(network, it, owner))
+        .collect();
+    let has_sync_delay = is_simple && cast.cell.policy == Policy::Bucket;
+    let sync_delays = has_sync_delay.then(|| cast.rules.sync_delays(&routes));
+    let cap = CAPS.iter().find(|(_, cap)| *cap == cast.rules.cap);
+    record::Cell {
+        policy: cast.cell.policy.name().to_owned(),
+        budget: cast.cell.budget,
+        max_delay: cast.cell.level.or(farthest).unwrap_or_default(),
+        varied,
+        cap: cast
+            .cell
+            .budget
+            .and(cap)
+            .map(|(name, _)| (*name).to_owned()),
+        sync_delay: sync_delays.map(|(used, _)| used),
+        tightest_sync_delay: sync_delays.map(|(_, tightest)| tightest),
+        physical_limit: is_simple.then(|| physical_limit(&routes)),
+        players,
+        regions: regions.filter(|_| !is_simple).collect(),
+        study: cast.cell.study,
+    }
+}
+
+fn physical_limit(routes: &[Route]) -> Span {
+    let slowest = routes.iter().map(Route::round_trip).max();
+    let back = |sum, it: &Route| sum + it.from_server.delay + it.from_agent.delay;
+    slowest.unwrap_or_default() + routes.iter().fold(Span::ZERO, back) / routes.len().max(1) as i64
+}
+
+fn differs_only_between_servers(cast: &Cast, written: &Network) -> bool {
+    let is_server = |host| cast.game.servers.iter().any(|server| server.host == host);
+    let paths = cast.network().paths.iter();
+    let mut altered = paths.filter(|&(way, path)| written.paths.get(way) != Some(path));
+    altered.all(|(&(a, b), _)| {
+        let mut ends = cast.seating.players.iter().map(|it| (it.host, it.server));
+        is_server(a) && is_server(b) && !ends.any(|ends| ends == (a, b) || ends == (b, a))
+    })
+}
+
+/// The nodes that were killed, and what stopped with each.
+pub fn killed(cast: &Cast, stage: &Stage<Setup>, epoch: Time) -> Vec<record::Killed> {
+    let seating = &cast.seating;
+    let killed = stage.nodes.iter().filter_map(|node| {
+        let at = node.crash?;
+        let mut regions = seating.region_names.iter();
+        let players = seating.players.iter();
+        let stopped = players.filter(|it| seating.stops_player(&node.name, it, cast.network()));
+        Some(record::Killed {
+            node: node.name.clone(),
+            after: at - stage.warm,
+            at: epoch + (at - Time::ZERO),
+            region: regions
+                .find(|it| Role::GameServer.node(it) == node.name)
+                .cloned(),
+            players: stopped.map(|player| player.name.clone()).collect(),
+        })
+    });
+    let mut killed: Vec<_> = killed.collect();
+    killed.sort_by_key(|killed| killed.at);
+    killed
+}
+
+/// How many clients ended with other objects than the living servers' that match their
+/// subscriptions. Those who lost their agent are not judged.
+pub fn diverged(cast: &Cast, recording: &Recording<Event>, killed: &[record::Killed]) -> u64 {
+    let events = || recording.events.iter().map(|(_, _, event)| event);
+    let owned = events().filter_map(|event| match event {
+        Event::Owns(objects) => Some(objects),
+        _ => None,
+    });
+    let mut truth: Vec<&Object> = owned.flatten().collect();
+    truth.sort_by_key(|object| object.id);
+    let differs = |event: &&Event| {
+        let Event::Sees(filter, seen) = event else {
+            return false;
+        };
+        let name = &cast.seating.players[filter.player.0 as usize].name;
+        let expected = truth.iter().copied().filter(|it| filter.matches(it));
+        !killed.iter().any(|it| it.players.contains(name)) && !expected.eq(seen)
+    };
+    events().filter(differs).count() as u64
+}
+
+/// `traffic.csv`: what each node that lived to the end sent and received while targets were placed.
+pub fn traffic(stage: &Stage<Setup>, recording: &Recording<Event>) -> Result<Vec<u8>> {
+    let columns = [
+        "node",
+        "role",
+        "seconds",
+        "messages_in",
+        "bytes_in",
+        "messages_out",
+        "bytes_out",
+    ];
+    let mut table = Table::new(columns);
+    let seconds = (stage.calm - stage.warm).millis() / 1e3;
+    let nodes = stage.nodes.iter().zip(&recording.traffic);
+    for (node, it) in nodes.filter(|(node, _)| node.crash.is_none()) {
+        let role = match node.setup {
+            Setup::Server(_) => Role::GameServer,
+            Setup::AgentHost(_) => Role::AgentHost,
+            Setup::Client(_) => Role::Client,
+        };
+        let counts = [it.messages_in, it.bytes_in, it.messages_out, it.bytes_out];
+        let names = [(&*node.name).into(), role.word().into(), seconds.into()];
+        table.push(names.into_iter().chain(counts.map(Field::from)));
+    }
+    table.csv()
+}
+
+/// `views.csv`: where each tank, view and data agent is at the end.
+pub fn views(cast: &Cast, recording: &Recording<Event>) -> Result<Vec<u8>> {
+    let mut table = Table::new(["what", "player", "region", "x0", "y0", "x1", "y1"]);
+    let seating = &cast.seating;
+    let mut row = |what: &str, player: u32, region: Option<usize>, corners: [f64; 4]| {
+        let player = &*seating.players[player as usize].name;
+        let region = region.map(|region| &*seating.region_names[region]);
+        let names = [what.into(), player.into(), region.into()];
+        table.push(names.into_iter().chain(corners.map(Field::from)));
+    };
+    for (_, node, event) in &recording.events {
+        match event {
+            Event::Owns(objects) => {
+                for object in objects {
+                    if let ObjectId::Tank(player) = object.id {
+                        let (x, y) = (units(object.at.x), units(object.at.y));
+                        row("tank", player.0, Some(node.index()), [x, y, x, y]);
+                    }
+                }
+            }
+            Event::Sees(filter, _) => row("view", filter.player.0, None, corners(filter.area)),
+            Event::DataAgent(region, it) => {
+                row(
+                    "data-agent",
+                    it.player.0,
+                    Some(region.index()),
+                    corners(it.area),
+                );
+            }
+            _ => {}
+        }
+    }
+    table.csv()
+}

@@ -1,0 +1,115 @@
+//! Whole games in virtual time, judged by their logs.
+
+mod faults;
+mod policies;
+mod world;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use fairlag_nodes::game::{Event, GameNode};
+use fairlag_nodes::{Span, Time};
+use proptest::test_runner::{Config, RngSeed};
+
+use super::cast::Cast;
+use super::{account, cells, log};
+use crate::experiment::Recording;
+use crate::score::{Clocks, Log, Score};
+use crate::topology::{Topology, built_in};
+
+struct Played {
+    score: Score,
+    log: Log,
+    recording: Recording<Event>,
+    diverged: u64,
+    warm: Time,
+    calm: Time,
+}
+
+/// Plays the last cell of a topology's sweep.
+fn play(source: &str) -> Played {
+    let topology = Topology::parse("test", "test", source, Vec::new());
+    let topology = topology.unwrap_or_else(|error| panic!("{error}"));
+    let cell = cells(topology.base.game.as_ref().unwrap(), 1)
+        .pop()
+        .unwrap();
+    let cast = Cast::new(&topology.base, &cell);
+    let stage = cast.stage();
+    let recording = crate::sim::play::<GameNode, _>(&stage);
+    let mut file = tempfile::NamedTempFile::new().unwrap();
+    log::write(&cast, &stage, &recording, &mut file).unwrap();
+    let log = Log::read(&[file.path().to_owned()], Clocks::Shared).unwrap();
+    let killed = account::killed(&cast, &stage, recording.epoch);
+    Played {
+        score: Score::of(&log),
+        log,
+        diverged: account::diverged(&cast, &recording, &killed),
+        recording,
+        warm: stage.warm,
+        calm: stage.calm,
+    }
+}
+
+/// The paper's network and players under one policy. `rest` follows `[sweep]`'s first key.
+fn paper(policy: &str, contests: u32, rest: &str) -> String {
+    let source = built_in::source("paper").unwrap();
+    let (network, _) = source.split_once("[workload]").unwrap();
+    format!(
+        "{network}\n[workload]\ncontests = {contests}\n[sweep]\npolicies = [{policy:?}]\n{rest}"
+    )
+}
+
+fn seeded(cases: u32) -> Config {
+    Config {
+        cases,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Config::default()
+    }
+}
+
+fn assert_near(value: f64, expected: f64, tolerance: f64) {
+    let is_near = (value - expected).abs() <= tolerance;
+    assert!(is_near, "{value} is not within {tolerance} of {expected}");
+}
+
+impl Played {
+    fn response(&self) -> f64 {
+        self.score.response.as_ref().unwrap().mean.estimate().value
+    }
+
+    fn accuracy(&self) -> f64 {
+        self.score.pair_accuracy.unwrap().value
+    }
+
+    fn spreads(&self) -> impl Iterator<Item = Span> {
+        self.score.contests.iter().filter_map(|it| it.spread)
+    }
+
+    fn head_start(&self, player: &str) -> f64 {
+        self.score.player(player).unwrap().head_start.unwrap().value
+    }
+
+    /// When the contest's target was sent on its way.
+    fn spreads_from(&self, time: Time) -> Vec<Span> {
+        let contests = self.score.contests.iter();
+        let later = contests.filter(|contest| *contest.windows[0].start() >= time);
+        later.filter_map(|contest| contest.spread).collect()
+    }
+
+    /// Driving too, which the event log leaves out.
+    fn assert_no_deed_runs_twice_or_unsent(&self) {
+        let mut sent = BTreeMap::new();
+        let mut settled = BTreeSet::new();
+        for (_, _, event) in &self.recording.events {
+            match *event {
+                Event::Send(player, deed) => drop(sent.insert((player, deed.number), deed)),
+                Event::Execute { player, deed, .. } | Event::Drop(player, deed) => {
+                    assert_eq!(sent.get(&(player, deed.number)), Some(&deed));
+                    assert!(settled.insert((player, deed.number)), "{event:?}");
+                }
+                _ => {}
+            }
+        }
+        assert!(!settled.is_empty());
+    }
+}

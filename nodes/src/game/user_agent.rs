@@ -1,0 +1,193 @@
+//! The user agent (UA): keeps one player's data agents where they belong, and applies the policy
+//! towards each game server that the player subscribes to.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::estimator::Estimator;
+use super::message::{Content, Lease, Message, News};
+use super::plane::{Atlas, RegionId};
+use super::subscription::Subscription;
+use super::trunks::{Legs, Trunks};
+use super::world::{Deed, Filter, Move};
+use super::{Event, Out};
+use crate::node::NodeId;
+use crate::{Action, Agent, Forward, Notice, PlayerId, Route, Rules, Span, Time};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Guest {
+    pub player: PlayerId,
+    pub client: NodeId,
+    /// From the client and back. Absent if the agent is to measure them.
+    pub declared: Option<Legs>,
+}
+
+pub(super) struct UserAgent {
+    pub guest: Guest,
+    pub subscription: Subscription,
+    pub estimator: Estimator,
+    rules: Rules,
+    posts: BTreeMap<RegionId, Post>,
+    leases: u32,
+    /// One more than the highest number that the client has used.
+    next_number: u64,
+    /// What the client was last told.
+    heartbeat: Option<Span>,
+}
+
+/// This side of one data agent.
+struct Post {
+    lease: Lease,
+    agent: Agent<Deed>,
+    /// What the data agent was last told.
+    told: Option<(Filter, Route)>,
+}
+
+impl UserAgent {
+    pub fn new(guest: Guest, rules: Rules) -> Self {
+        Self {
+            guest,
+            subscription: Subscription::default(),
+            estimator: Estimator::default(),
+            rules,
+            posts: BTreeMap::new(),
+            leases: 0,
+            next_number: 0,
+            heartbeat: None,
+        }
+    }
+
+    /// Dispatches, updates and recalls data agents to match the subscription and the routes.
+    pub fn reconcile(&mut self, trunks: &Trunks, out: &mut Out) {
+        let shares = &self.subscription.shares;
+        let stale = self.posts.keys().filter(|it| !shares.contains_key(it));
+        for region in stale.copied().collect::<Vec<_>>() {
+            self.recall(region, out);
+        }
+        let measured = || self.estimator.leg().map(|leg| (leg, leg));
+        let Some((to_agent, from_agent)) = self.guest.declared.or_else(measured) else {
+            return;
+        };
+        for (&region, &filter) in &self.subscription.shares {
+            let Some((to_server, from_server)) = trunks.legs(region) else {
+                continue;
+            };
+            let route = Route {
+                to_agent,
+                to_server,
+                from_server,
+                from_agent,
+            };
+            let post = self.posts.entry(region).or_insert_with(|| {
+                let lease = Lease::new(self.guest.player, self.leases);
+                self.leases += 1;
+                let agent = Agent::new(self.rules, lease.0, route).starting_at(self.next_number);
+                let told = None;
+                Post { lease, agent, told }
+            });
+            if post.told.replace((filter, route)) != Some((filter, route)) {
+                post.agent.set_route(route);
+                out.send_reliably(
+                    region.server(),
+                    Message::Dispatch(post.lease, filter, route),
+                );
+            }
+            if let Some(interval) = self.rules.policy.heartbeat(&route)
+                && self.heartbeat.replace(interval) != Some(interval)
+            {
+                out.send_reliably(self.guest.client, Message::Heartbeat(interval));
+            }
+        }
+    }
+
+    pub fn recall(&mut self, region: RegionId, out: &mut Out) {
+        let Some(mut post) = self.posts.remove(&region) else {
+            return;
+        };
+        // What is still held goes now, or it would go nowhere.
+        post.forward(Time::MAX, region, out);
+        out.send_reliably(region.server(), Message::Recall(post.lease));
+        out.send_reliably(self.guest.client, Message::Ended(post.lease));
+    }
+
+    pub fn region_of(&self, lease: Lease) -> Option<RegionId> {
+        let post = self.posts.iter().find(|(_, post)| post.lease == lease);
+        post.map(|(&region, _)| region)
+    }
+
+    /// An action goes to the server that owns its object, and counts as a heartbeat at the others.
+    pub fn act(
+        &mut self,
+        now: Time,
+        action: &Action<Deed>,
+        atlas: &Atlas,
+        trunks: &Trunks,
+        out: &mut Out,
+    ) {
+        self.next_number = self.next_number.max(action.number().saturating_add(1));
+        let owner = action.body().and_then(|&deed| {
+            let is_dead = |it| {
+                atlas
+                    .owner(it)
+                    .is_some_and(|it| trunks.suspects.contains(&it))
+            };
+            let is_barred = matches!(deed.play, Move::Drive(to) if is_dead(to));
+            let owner = atlas
+                .owner(deed.at)
+                .filter(|it| self.posts.contains_key(it) && !is_barred);
+            if owner.is_none() {
+                out.log(Event::Drop(self.guest.player, deed));
+            }
+            owner
+        });
+        for (&region, post) in &mut self.posts {
+            let heard = match Some(region) == owner {
+                true => action.clone(),
+                false => Action::heartbeat(action.number(), now),
+            };
+            post.agent.receive(now, heard);
+        }
+    }
+
+    /// Passes on the actions that are due, and says when more will be.
+    pub fn forward(&mut self, now: Time, out: &mut Out) -> Option<Time> {
+        let posts = self.posts.iter_mut();
+        posts
+            .filter_map(|(&region, post)| post.forward(now, region, out))
+            .min()
+    }
+
+    /// When to pass on news that has just come; never, if its data agent has been recalled.
+    pub fn release_at(&mut self, now: Time, notice: &Notice, news: &News) -> Option<Time> {
+        let post = self.posts.values_mut().find(|it| it.lease == news.lease)?;
+        let mut release = post.agent.release_at(now, notice);
+        if let (Content::Snapshot(_), Some((_, route))) = (&news.content, post.told) {
+            // It must not overtake updates that are still on their way, and so forestall them.
+            let reach = route.from_server.reach + route.from_agent.reach;
+            release += reach * 2 + self.rules.margin;
+        }
+        Some(release)
+    }
+
+    pub fn finish(&self, out: &mut Out) {
+        for (&region, post) in &self.posts {
+            out.events.extend(
+                post.told
+                    .map(|(filter, _)| Event::DataAgent(region, filter)),
+            );
+        }
+    }
+}
+
+impl Post {
+    fn forward(&mut self, now: Time, region: RegionId, out: &mut Out) -> Option<Time> {
+        while let Some(forward) = self.agent.poll(now) {
+            match forward {
+                Forward::Stamped(stamped) => out.send(region.server(), Message::Forward(stamped)),
+                Forward::Dropped(deed) => out.log(Event::Drop(self.lease.player(), deed)),
+            }
+        }
+        self.agent.deadline()
+    }
+}
