@@ -125,6 +125,18 @@ fn head_behind_an_sid_gap_keeps_its_own_player_pending_until_the_gap_fills() {
 }
 
 #[test]
+fn sid_gap_among_equal_stamps_is_waited_for_too() {
+    let mut game = Game::of(Policy::Cslag);
+    game.deliver(NEAR, 100, Action::heartbeat(0, Time::ZERO));
+    game.deliver(FAR, 100, act(0, "first"));
+    let second = game.stamp(FAR, 100, act(1, "second"));
+    game.deliver(FAR, 100, act(2, "third"));
+    assert_eq!(game.run(111), ["first"]);
+    game.arbiter.receive(at(112), second);
+    assert_eq!(game.run(112), ["second", "third"]);
+}
+
+#[test]
 fn sid_gap_is_given_up_when_the_message_behind_it_is_due_and_its_filler_dropped() {
     let mut game = Game::of(Policy::Cslag);
     let first = game.stamp(FAR, 100, act(0, "first"));

@@ -75,6 +75,8 @@ impl RunDirectory {
         };
         self.store().write_json(RUN, &finished)?;
         self.publish()?;
+        // Sorts the list of files, which threads wrote in any order.
+        self.home.remove(|_| false)?;
         Ok(self.home)
     }
 

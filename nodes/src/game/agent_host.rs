@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use serde::{Deserialize, Serialize};
 
 use super::estimator::PROBE_INTERVAL;
-use super::message::{Message, News};
+use super::message::{Lease, Message, News};
 use super::plane::{Atlas, RegionId};
 use super::subscription::Whereabouts;
 use super::trunks::{Legs, Trunks};
@@ -114,7 +114,8 @@ impl AgentHost {
                 agent.act(now, &action, &self.atlas, &self.trunks, out);
                 self.forward(now, index, out);
             }
-            Message::Missed(lease) => {
+            Message::Missed(source) => {
+                let lease = Lease::new(agent.guest.player, source);
                 if let Some(region) = agent.region_of(lease) {
                     out.send_reliably(region.server(), Message::Refresh(lease));
                 }
@@ -140,8 +141,8 @@ impl AgentHost {
                     it.subscription.accept(region, query, piece, from, out);
                 });
             }
-            Message::Report(notice, news) => {
-                let index = *self.by_player.get(&news.lease.player())?;
+            Message::Report(player, notice, news) => {
+                let index = *self.by_player.get(&player)?;
                 let release = self.agents[index].release_at(now, &notice, &news)?;
                 self.agenda.add(release, Task::Release(index, news));
             }

@@ -11,6 +11,8 @@ pub struct Cheat {
     pub(super) understate: Span,
     /// How long before a claim it skips a number, to fill that with the claim.
     pub(super) skip_ahead: Span,
+    /// Whether such a claim may come too late for its gap, and so is sent again under a new number.
+    pub(super) hedges: bool,
     /// How long it sits on each probe.
     pub(super) slow_probes: Span,
 }
@@ -24,6 +26,7 @@ impl Cheat {
         Self {
             understate: backdate,
             skip_ahead: backdate.min(room),
+            hedges: backdate.min(room) > rules.margin,
             slow_probes,
         }
     }

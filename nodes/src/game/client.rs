@@ -6,7 +6,7 @@ use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 use serde::{Deserialize, Serialize};
 
-use super::message::{Change, Content, Lease, Message, News};
+use super::message::{Change, Content, Message, News, Source};
 use super::plane::{Point, Rect};
 use super::replica::Replica;
 use super::tank::{Tank, TankSetup};
@@ -41,8 +41,8 @@ pub(super) struct Client {
     setup: ClientSetup,
     agenda: Agenda<Task>,
     tank: Option<Tank>,
-    replicas: BTreeMap<Lease, Replica>,
-    ended: BTreeSet<Lease>,
+    replicas: BTreeMap<Source, Replica>,
+    ended: BTreeSet<Source>,
     next_number: u64,
     heartbeat: Option<Span>,
     /// Absent until a game server has been heard from, and so knows this player.
@@ -59,7 +59,7 @@ enum Task {
     Claim(Claim, Option<u64>),
     Echo(Time),
     /// Asks for a snapshot if a change up to this serial is still missing.
-    Audit(Lease, u64),
+    Audit(Source, u64),
 }
 
 #[derive(Clone, Copy)]
@@ -150,10 +150,10 @@ impl Client {
             let interval = self.heartbeat.unwrap_or_default();
             self.last_sent = Some(now - self.setup.span(Draw::Phase, Span::ZERO, interval));
         }
-        let replica = self.replicas.entry(news.lease).or_default();
+        let replica = self.replicas.entry(news.source).or_default();
         let is_fresh = replica.learn(news);
         if !replica.is_complete_to(news.serial) {
-            let audit = Task::Audit(news.lease, news.serial);
+            let audit = Task::Audit(news.source, news.serial);
             self.agenda.add(now + self.setup.patience, audit);
         }
         let player = self.setup.player;
@@ -210,25 +210,26 @@ impl Client {
                 self.beat(now, out);
                 self.agenda.add(claim.due, Task::Claim(claim, skipped));
             }
-            Task::Claim(
-                Claim {
+            Task::Claim(claim, skipped) => {
+                let Claim {
                     target, at, seen, ..
-                },
-                skipped,
-            ) => {
+                } = claim;
                 let number = skipped.unwrap_or_else(|| self.take_number());
                 let action = self.act(now, number, Move::Claim(target), at, out);
                 let reaction = now - seen - self.setup.cheat.understate;
                 self.send(now, action.answering(target.appearance(), reaction), out);
+                if skipped.is_some() && self.setup.cheat.hedges {
+                    self.perform(now, Task::Claim(claim, None), out);
+                }
             }
             Task::Echo(sent) => out.send(agent, Message::Echo(sent)),
-            Task::Audit(lease, serial) => {
-                let replica = self.replicas.get_mut(&lease);
+            Task::Audit(source, serial) => {
+                let replica = self.replicas.get_mut(&source);
                 let Some(replica) = replica.filter(|it| !it.is_complete_to(serial)) else {
                     return;
                 };
                 if !std::mem::replace(&mut replica.awaits_snapshot, true) {
-                    out.send_reliably(agent, Message::Missed(lease));
+                    out.send_reliably(agent, Message::Missed(source));
                 }
                 // The snapshot on its way may be older than this gap.
                 self.agenda.add(now + self.setup.patience, task);
@@ -302,10 +303,12 @@ impl Node for Client {
     fn receive(&mut self, now: Time, _from: NodeId, message: Message, out: &mut Out) {
         match message {
             _ if self.has_left => {}
-            Message::News(news) if !self.ended.contains(&news.lease) => self.learn(now, &news, out),
-            Message::Ended(lease) => {
-                self.replicas.remove(&lease);
-                self.ended.insert(lease);
+            Message::News(news) if !self.ended.contains(&news.source) => {
+                self.learn(now, &news, out)
+            }
+            Message::Ended(source) => {
+                self.replicas.remove(&source);
+                self.ended.insert(source);
             }
             Message::Heartbeat(interval) => self.heartbeat = Some(interval),
             Message::Probe(sent) => {

@@ -133,13 +133,16 @@ impl DataAgents {
             self.lulls.add(now + LULL, lease);
         }
         let news = News {
-            lease,
+            source: lease.source(),
             serial: agent.reported,
             content,
         };
         let delivery = news.delivery();
-        out.messages
-            .push((agent.home, delivery, Message::Report(notice, news)));
+        out.messages.push((
+            agent.home,
+            delivery,
+            Message::Report(lease.player(), notice, news),
+        ));
     }
 
     pub fn deadline(&self) -> Option<Time> {

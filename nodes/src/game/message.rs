@@ -15,12 +15,12 @@ pub enum Message {
     Leave,
     Act(Action<Deed>),
     /// The client has missed a change.
-    Missed(Lease),
+    Missed(Source),
 
     // From an agent to its client.
     News(News),
     /// That data agent is gone, and so is all that it reported.
-    Ended(Lease),
+    Ended(Source),
     /// How long the client may stay silent.
     Heartbeat(Span),
 
@@ -36,7 +36,7 @@ pub enum Message {
     // From a game server to an agent.
     /// The sender owns this piece of that request.
     Accept(Query, Rect),
-    Report(Notice, News),
+    Report(PlayerId, Notice, News),
     /// The agent's host fell silent, so the data agent was removed.
     Evicted(Lease),
 
@@ -67,17 +67,25 @@ pub struct Request {
     pub avoid: Vec<RegionId>,
 }
 
+/// Counts one player's data agents.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Source(pub(super) u32);
+
 /// Names one data agent. To a policy each is a player of its own, whose SIDs start at 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Lease(pub(super) PlayerId);
 
 impl Lease {
-    /// The low bits name the player, and the others count that player's data agents.
+    /// The low bits name the player, and the others the source.
     const PLAYER_BITS: u32 = 14;
     pub const MOST_PLAYERS: usize = 1 << Self::PLAYER_BITS;
 
-    pub(super) fn new(player: PlayerId, number: u32) -> Self {
+    pub(super) fn new(player: PlayerId, Source(number): Source) -> Self {
         Self(PlayerId(number << Self::PLAYER_BITS | player.0))
+    }
+
+    pub(super) fn source(self) -> Source {
+        Source(self.0.0 >> Self::PLAYER_BITS)
     }
 
     pub(super) fn player(self) -> PlayerId {
@@ -88,7 +96,7 @@ impl Lease {
 /// What a data agent tells its player.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct News {
-    pub lease: Lease,
+    pub source: Source,
     /// How many changes the data agent has reported, this one included. It serves as the version.
     pub serial: u64,
     pub content: Content,

@@ -4,10 +4,13 @@ use serde::{Deserialize, Serialize};
 
 use crate::node::NodeId;
 
-/// In thousandths of the topology's unit, so that borders are exact.
+/// In thousandths of the topology's unit, so that borders are exact. Encoded at a fixed width, so
+/// that measured traffic does not depend on where the origin lies.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Point {
+    #[serde(with = "postcard::fixint::le")]
     pub x: i32,
+    #[serde(with = "postcard::fixint::le")]
     pub y: i32,
 }
 

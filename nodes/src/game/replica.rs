@@ -82,10 +82,9 @@ impl Replica {
 
 #[cfg(test)]
 mod tests {
-    use super::super::message::{Change, Lease};
+    use super::super::message::{Change, Source};
     use super::super::{Point, TargetId};
     use super::*;
-    use crate::PlayerId;
 
     fn target(number: u32) -> Object {
         Object {
@@ -96,9 +95,9 @@ mod tests {
     }
 
     fn learn(replica: &mut Replica, serial: u64, content: Content) -> bool {
-        let lease = Lease::new(PlayerId(0), 0);
+        let source = Source(0);
         replica.learn(&News {
-            lease,
+            source,
             serial,
             content,
         })

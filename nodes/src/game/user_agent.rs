@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::estimator::Estimator;
-use super::message::{Content, Lease, Message, News};
+use super::message::{Content, Lease, Message, News, Source};
 use super::plane::{Atlas, RegionId};
 use super::subscription::Subscription;
 use super::trunks::{Legs, Trunks};
@@ -80,7 +80,7 @@ impl UserAgent {
                 from_agent,
             };
             let post = self.posts.entry(region).or_insert_with(|| {
-                let lease = Lease::new(self.guest.player, self.leases);
+                let lease = Lease::new(self.guest.player, Source(self.leases));
                 self.leases += 1;
                 let agent = Agent::new(self.rules, lease.0, route).starting_at(self.next_number);
                 let told = None;
@@ -108,7 +108,7 @@ impl UserAgent {
         // What is still held goes now, or it would go nowhere.
         post.forward(Time::MAX, region, out);
         out.send_reliably(region.server(), Message::Recall(post.lease));
-        out.send_reliably(self.guest.client, Message::Ended(post.lease));
+        out.send_reliably(self.guest.client, Message::Ended(post.lease.source()));
     }
 
     pub fn region_of(&self, lease: Lease) -> Option<RegionId> {
@@ -160,7 +160,10 @@ impl UserAgent {
 
     /// When to pass on news that has just come; never, if its data agent has been recalled.
     pub fn release_at(&mut self, now: Time, notice: &Notice, news: &News) -> Option<Time> {
-        let post = self.posts.values_mut().find(|it| it.lease == news.lease)?;
+        let post = self
+            .posts
+            .values_mut()
+            .find(|it| it.lease.source() == news.source)?;
         let mut release = post.agent.release_at(now, notice);
         if let (Content::Snapshot(_), Some((_, route))) = (&news.content, post.told) {
             // It must not overtake updates that are still on their way, and so forestall them.

@@ -127,7 +127,14 @@ impl Queue for StampOrder {
     /// ET = AT + max τ + max W over the pending players; at once if there are none or it is late.
     fn deadline(&self, _slowest: &Slowest) -> Option<Time> {
         let head = self.waiting.first()?;
-        let wait = self.pending.longest_wait(head.stamp);
+        // Stamps can repeat, so its player may have been heard up to this one despite the gap.
+        let behind_gap = self
+            .senders
+            .get(&head.player)
+            .filter(|it| head.sid > it.next_sid);
+        let wait = self
+            .pending
+            .longest_wait(head.stamp, behind_gap.map(|it| it.slot));
         let wait = wait.filter(|_| head.stamp >= self.latest_run);
         Some(wait.map_or(Time::MIN, |wait| head.stamp + wait))
     }

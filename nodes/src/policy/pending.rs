@@ -63,9 +63,11 @@ impl Pending {
         }
     }
 
-    /// max τ + max W over those not yet heard up to `stamp`, if there are any.
-    pub fn longest_wait(&self, stamp: Time) -> Option<Span> {
-        let (timeout, gap_wait) = self.search(1, stamp, None)?;
+    /// max τ + max W over `also` and those not yet heard up to `stamp`, if there are any.
+    pub fn longest_wait(&self, stamp: Time, also: Option<Slot>) -> Option<Span> {
+        let also = also.map(|slot| self.tree[self.tree.len() / 2 + slot.0]);
+        let (timeout, gap_wait) =
+            self.search(1, stamp, also.map(|it| (it.timeout, it.gap_wait)))?;
         Some(timeout + gap_wait)
     }
 
@@ -139,7 +141,7 @@ mod tests {
             let timeout = late.clone().map(|leaf| leaf.timeout).max();
             let gap_wait = late.map(|leaf| leaf.gap_wait).max();
             let expected = timeout.zip(gap_wait).map(|(a, b)| a + b);
-            assert_eq!(pending.longest_wait(stamp), expected);
+            assert_eq!(pending.longest_wait(stamp, None), expected);
         }
     }
 }

@@ -19,7 +19,10 @@ pub(super) async fn serve<M: DeserializeOwned>(
     outgoing: UnboundedReceiver<Vec<u8>>,
     hand_in: impl Fn(M, usize),
 ) -> Failure {
-    let decode = |bytes: &[u8]| Ok(hand_in(postcard::from_bytes(bytes)?, bytes.len()));
+    let decode = |bytes: &[u8]| {
+        hand_in(postcard::from_bytes(bytes)?, bytes.len());
+        Ok(())
+    };
     let Err(failure) = tokio::select! {
         biased;
         ended = read_datagrams(&connection, decode) => ended,

@@ -208,5 +208,5 @@ fn a_players_traffic_depends_on_the_density_and_not_on_the_size_of_the_world() {
         let bytes: u64 = clients.iter().map(|it| it.bytes_in).sum();
         bytes as f64 / clients.len() as f64 / (played.calm - played.warm).millis()
     };
-    assert_near(bytes(6) / bytes(2), 1.0, 0.2);
+    assert_near(bytes(9) / bytes(3), 1.0, 0.2);
 }
