@@ -200,7 +200,7 @@ fn a_players_traffic_depends_on_the_density_and_not_on_the_size_of_the_world() {
         let players: Vec<_> = (0..regions.len()).map(|n| (n, "count = 12")).collect();
         let rest = format!(
             "workload.view = 150\nworkload.overlap = {0}\nworkload.contests = {0}0\n\
-             sweep.policies = ['bounded']",
+             run.engine = 'sim'\nsweep.policies = ['bounded']",
             regions.len()
         );
         let played = play(&world(&regions, "delay = '10ms'", &players, &rest));
