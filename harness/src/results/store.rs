@@ -5,6 +5,7 @@ use std::fs::{self, File, OpenOptions, TryLockError};
 use std::io::{BufWriter, ErrorKind, Write};
 use std::path::{Component, Path, PathBuf};
 use std::sync::Mutex;
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use serde::Serialize;
@@ -40,8 +41,7 @@ impl Store {
         let lock = fs::create_dir_all(root)
             .and_then(|()| File::open(root))
             .with_context(|| format!("cannot make the directory {}", root.display()))?;
-        // Some network file systems have no locks, which is no reason to refuse them.
-        if let Err(TryLockError::WouldBlock) = lock.try_lock() {
+        if stays_locked(&lock) {
             refuse!(
                 "another fairlag is writing to {}; wait for it, or choose another {flag}",
                 root.display()
@@ -208,6 +208,18 @@ impl Store {
         enter().with_context(|| format!("cannot write {}", path.display()))?;
         Ok(path)
     }
+}
+
+/// Takes the lock if it can. A lab that was just killed holds it until the kernel has cleared up.
+fn stays_locked(directory: &File) -> bool {
+    (0..50).all(|_| {
+        // Some network file systems have no locks, which is no reason to refuse them.
+        let is_held = matches!(directory.try_lock(), Err(TryLockError::WouldBlock));
+        if is_held {
+            std::thread::sleep(Duration::from_millis(20));
+        }
+        is_held
+    })
 }
 
 fn stays_inside(name: &str) -> bool {

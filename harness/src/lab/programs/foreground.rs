@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::io::{ErrorKind, IsTerminal};
 use std::os::fd::AsFd;
 use std::os::unix::process::ExitStatusExt;
+use std::path::Path;
 
 use anyhow::Result;
 use fairlag_nodes::Time;
@@ -23,6 +24,8 @@ use crate::topology::HostId;
 const NOT_EXECUTABLE: u8 = 126;
 const NOT_FOUND: u8 = 127;
 const SIGNALLED: u8 = 128;
+
+const SHELLS: [&str; 7] = ["sh", "ash", "bash", "dash", "fish", "ksh", "zsh"];
 
 /// Needs a sandbox that was entered with [`Interrupt::IsPassedOn`].
 pub struct Foreground {
@@ -73,7 +76,7 @@ impl Foreground {
         let mut command = launcher.command(&program, (host, 1), site);
         command.args(words.iter().skip(1));
         let terminal = std::io::stdin();
-        if words.is_empty() && terminal.is_terminal() {
+        if is_shell(words) && terminal.is_terminal() {
             system::before_exec(&mut command, move || take_terminal(&terminal));
         }
         self.may_go_on()?;
@@ -138,6 +141,12 @@ impl Foreground {
     }
 }
 
+/// Whether this asks for a shell with no script to run.
+fn is_shell(words: &[OsString]) -> bool {
+    let is_named = |program| SHELLS.iter().any(|it| Path::new(program).ends_with(it));
+    words.len() <= 1 && words.iter().all(is_named)
+}
+
 /// Our process group has no number inside the sandbox, so a shell could not return to it after a
 /// job. It gets one of its own.
 fn take_terminal(terminal: impl AsFd) -> nix::Result<()> {
@@ -145,6 +154,8 @@ fn take_terminal(terminal: impl AsFd) -> nix::Result<()> {
     let own = Pid::this();
     // A terminal that does not control us gives no job control, and the shell says so itself.
     if unistd::tcgetpgrp(&terminal).is_ok() {
+        // Stops a job that was started in the background until it is brought forward.
+        nix::sys::termios::tcdrain(&terminal)?;
         stop.thread_block()?;
         unistd::setpgid(own, own)?;
         unistd::tcsetpgrp(&terminal, own)?;
