@@ -34,5 +34,5 @@ lint: ## rustfmt and clippy
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy --locked --workspace --all-targets --all-features -- -D warnings
 
-bench: ## Measure the link engine beside its peers, the simulator and the scorer
-	$(CARGO) bench --locked -p fairlag --bench bench -- $(FLAGS)
+bench: build ## Measure speed and exactness; ONLY="links size" picks some
+	FAIRLAG="$(FAIRLAG)" python3 -B bench/run.py $(ONLY)

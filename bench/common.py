@@ -1,0 +1,78 @@
+"""What the benchmarks share: running fairlag, timing it, and printing results."""
+
+import csv
+import os
+import subprocess
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+FAIRLAG = Path(os.environ.get("FAIRLAG", HERE.parent / "target/release/fairlag")).resolve()
+
+Word = str | Path | int
+
+
+@dataclass
+class Cost:
+    seconds: float
+    # The most that the process and all below it held at once, counting shared pages in each.
+    megabytes: float
+
+
+def output(*command: Word, timeout: float = 600) -> str:
+    """Runs a command, and gives its stdout. Its stderr is shown only if it fails."""
+    words = [str(word) for word in command]
+    done = subprocess.run(words, capture_output=True, text=True, timeout=timeout, check=False)
+    if done.returncode != 0:
+        raise RuntimeError(f"{' '.join(words)} failed:\n{done.stdout}{done.stderr}")
+    return done.stdout
+
+
+def seconds(*command: Word) -> float:
+    start = time.perf_counter()
+    output(*command)
+    return time.perf_counter() - start
+
+
+def resident_megabytes(root: int) -> float:
+    """The memory of a process and of all its descendants."""
+    children: dict[int, list[int]] = {}
+    pages: dict[int, int] = {}
+    for entry in filter(str.isdigit, os.listdir("/proc")):
+        try:
+            fields = Path(f"/proc/{entry}/stat").read_text().rpartition(")")[2].split()
+        except OSError:
+            continue
+        children.setdefault(int(fields[1]), []).append(int(entry))
+        pages[int(entry)] = int(fields[21])
+    family = [root]
+    for member in family:
+        family += children.get(member, [])
+    return sum(pages.get(member, 0) for member in family) * os.sysconf("SC_PAGESIZE") / 1e6
+
+
+def cost(*arguments: Word, every: float = 0.02) -> Cost:
+    """Runs fairlag, and looks at its memory every so many seconds."""
+    start = time.perf_counter()
+    words = [str(word) for word in (FAIRLAG, *arguments)]
+    process = subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    most = 0.0
+    while process.poll() is None:
+        most = max(most, resident_megabytes(process.pid))
+        time.sleep(every)
+    if process.returncode != 0:
+        raise RuntimeError(f"{' '.join(words)} failed")
+    return Cost(time.perf_counter() - start, most)
+
+
+def rows(path: Path) -> list[dict[str, str]]:
+    with path.open(newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def show(title: str, header: Sequence[str], body: Iterable[Sequence[str]]) -> None:
+    """Prints a Markdown table."""
+    lines = [header, ["---"] * len(header), *body]
+    print(f"\n{title}\n", *(f"| {' | '.join(line)} |" for line in lines), sep="\n", flush=True)

@@ -1,0 +1,75 @@
+"""How exact the lab is with real processes: against the simulator, and without any jitter."""
+
+import re
+from pathlib import Path
+
+from common import FAIRLAG, cost, output, rows, show
+
+
+def paper_with(scratch: Path, pattern: str, replacement: str) -> Path:
+    path = scratch / "altered.toml"
+    path.write_text(re.sub(pattern, replacement, output(FAIRLAG, "init", "paper")))
+    return path
+
+
+def summary(out: Path, *arguments: str | Path) -> list[dict[str, str]]:
+    output(FAIRLAG, "run", *arguments, "--out", out)
+    return rows(out / "summary.csv")
+
+
+def fixed(row: dict[str, str], column: str, decimals: int) -> str:
+    return f"{float(row[column]):.{decimals}f}"
+
+
+def disturbed(row: dict[str, str]) -> str:
+    return f"{row['disturbed']} of {row['contests']}, {row['trust']}"
+
+
+def paper(scratch: Path) -> None:
+    spent = cost("run", "paper", "--out", scratch / "paper", every=1)
+    simulated = summary(scratch / "paper-sim", "paper", "--engine", "sim")
+    body = (
+        [
+            lab["cell"],
+            *(fixed(row, "response_mean_ms", 1) for row in (lab, sim)),
+            *(fixed(row, "spread_p50_ms", 1) for row in (lab, sim)),
+            disturbed(lab),
+        ]
+        for lab, sim in zip(rows(scratch / "paper/summary.csv"), simulated, strict=True)
+    )
+    header = ["Cell", "Response (ms)", "simulated", "Median spread (ms)", "simulated", "Disturbed"]
+    show(f"The paper's cells: {spent.seconds:.0f} s, {spent.megabytes:.0f} MB", header, body)
+
+
+def error(scratch: Path) -> None:
+    steady = paper_with(scratch, r', jitter = "\w+"', "")
+    cells = summary(scratch / "error", steady, "--policies", "cslag", "--budgets", "150ms")
+    body = (
+        [row["cell"], fixed(row, "spread_p50_ms", 2), fixed(row, "spread_p95_ms", 2), disturbed(row)]
+        for row in cells
+    )
+    header = ["Cell", "Median spread (ms)", "95th percentile", "Disturbed"]
+    show("The lab's own error: cslag with no jitter and no cap", header, body)
+
+
+def policies(scratch: Path) -> None:
+    level = ("--max-delays", "25ms", "--budgets", "150ms", "--policies")
+    cells = summary(scratch / "policies", "paper", *level, "fifo,pad,cslag,bucket,reaction,bounded")
+    # Half of the clocks are 50 ms ahead, and half as far behind.
+    skewed = paper_with(scratch, r'(name = "s\d-(5|18)ms",)', r'\1 clock_offset = "50ms",')
+    behind = re.sub(r'(name = "s\d-(10|25)ms",)', r'\1 clock_offset = "-50ms",', skewed.read_text())
+    skewed.write_text(behind)
+    for row in summary(scratch / "skewed", skewed, *level, "bucket,bounded"):
+        cells.append(row | {"policy": row["policy"] + ", clocks ±50 ms"})
+    body = (
+        [
+            row["policy"],
+            fixed(row, "pair_accuracy", 3),
+            fixed(row, "response_mean_ms", 1),
+            fixed(row, "resolution_mean_ms", 1),
+            disturbed(row),
+        ]
+        for row in cells
+    )
+    header = ["Policy", "Pair accuracy", "Response (ms)", "Resolution (ms)", "Disturbed"]
+    show("The policies in the lab, on the paper's network", header, body)

@@ -1,0 +1,95 @@
+"""The userspace link engine beside bare veth and its peers, at 10 ms each way."""
+
+import json
+import shutil
+import statistics
+import sys
+from pathlib import Path
+
+from common import FAIRLAG, HERE, output, seconds, show
+
+ROUNDS = 5
+PROBE = HERE / "probe.py"
+USERSPACE = ("--links", "userspace")
+
+Figures = dict[str, float]
+
+
+def mesh(scratch: Path, hosts: int, more: str = "") -> Path:
+    path = scratch / f"mesh-{hosts}.toml"
+    names = json.dumps([f"h{number}" for number in range(hosts)])
+    path.write_text(f'hosts = {names}\ndefault_path.delay = "10ms"\n{more}')
+    return path
+
+
+def figures(text: str) -> Figures:
+    (line,) = (line for line in text.splitlines() if line.startswith("{"))
+    return {name: float(value) for name, value in json.loads(line).items()}
+
+
+def in_lab(scratch: Path, topology: Path, *probe: str | Path) -> Figures:
+    lab = (FAIRLAG, "exec", topology, "h0", *USERSPACE, "--out", scratch / "exec")
+    return figures(output(*lab, "--", sys.executable, PROBE, *probe))
+
+
+def measure(scratch: Path, link: str) -> Figures:
+    done = scratch / "done"
+    done.unlink(missing_ok=True)
+    if link == "fairlag":
+        server = json.dumps([sys.executable, str(PROBE), "serve", str(done)])
+        topology = mesh(scratch, 2, f'commands = [{{ host = "h1", run = {server} }}]')
+        return in_lab(scratch, topology, "measure", "h1", done)
+    shutil.rmtree(scratch / "hub", ignore_errors=True)
+    private = ("unshare", "--net", "--pid", "--kill-child", "--mount-proc")
+    return figures(output(*private, HERE / "peer.sh", link, sys.executable, PROBE, scratch))
+
+
+def summary(values: list[float], unit: float = 1) -> str:
+    low, middle, high = (f(values) / unit for f in (min, statistics.median, max))
+    return f"{middle:.0f} ({low:.0f} to {high:.0f})"
+
+
+def speed(scratch: Path) -> None:
+    links = ["veth", "fairlag", "wirefilter", *(["rattan"] if shutil.which("rattan") else [])]
+    if "rattan" not in links:
+        print("Rattan is not on PATH, so it is left out; `cargo install rattan` adds it.")
+    # Taking turns spreads the machine's moods evenly over the links.
+    rounds = [{link: measure(scratch, link) for link in links} for _ in range(ROUNDS)]
+
+    def row(link: str) -> list[str]:
+        delay = 0 if link == "veth" else 20_000
+        excess = [each[link]["round_trip_us"] - delay for each in rounds]
+        bare = statistics.median(each["veth"]["round_trip_us"] for each in rounds)
+        return [
+            link,
+            summary(excess),
+            f"{statistics.median(excess) - bare:.0f}",
+            summary([each[link]["packets"] for each in rounds], 1e3),
+            summary([each[link]["tcp_mbit"] for each in rounds]),
+        ]
+
+    header = [
+        "Link",
+        "Round trip above the configured (µs)",
+        "Beyond bare veth's (µs)",
+        "64-byte packets (1,000/s)",
+        "One TCP stream (Mbit/s)",
+    ]
+    show(f"Links: median and range of {ROUNDS} rounds", header, map(row, links))
+
+
+def size(scratch: Path) -> None:
+    def up_and_down(topology: str | Path, host: str, times: int) -> str:
+        command = (FAIRLAG, "exec", topology, host, *USERSPACE, "--", "true")
+        return f"{statistics.median(seconds(*command) for _ in range(times)):.2f} s"
+
+    body = [["The paper's nine namespaces, up and down", up_and_down("paper", "s0", 9)]]
+    for hosts in (100, 250):
+        what = f"{hosts} hosts, all pairs, up and down"
+        body.append([what, up_and_down(mesh(scratch, hosts), "h0", 3)])
+    for hosts in (2, 100):
+        others = (f"h{number}" for number in range(1, hosts))
+        cost = in_lab(scratch, mesh(scratch, hosts), "engine", *others)
+        body.append([f"Engine's CPU for a packet, {hosts} hosts", f"{cost['packet_us']:.1f} µs"])
+        body.append([f"Idle engine, {hosts} hosts", f"{cost['idle_share']:.2%} of a core"])
+    show("The lab's size", ["What", "Measured"], body)

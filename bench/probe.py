@@ -1,0 +1,79 @@
+"""The programs that run inside a network under test. Each prints one line of JSON."""
+
+import json
+import socket
+import statistics
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from common import output
+
+SECONDS = 4
+LONGEST_SERVICE = 120
+
+
+def serve(done: Path) -> None:
+    """Answers irtt and iperf3 until the file `done` appears."""
+    commands = [["irtt", "server", "-i", "0"], ["iperf3", "-s"], ["iperf3", "-s", "-p", "5202"]]
+    servers = [subprocess.Popen(command, stdout=subprocess.DEVNULL) for command in commands]
+    limit = time.monotonic() + LONGEST_SERVICE
+    while not done.exists() and time.monotonic() < limit:
+        time.sleep(0.25)
+    for server in servers:
+        server.kill()
+
+
+def measure(address: str, done: Path) -> dict[str, float]:
+    try:
+        time.sleep(1)
+        irtt = ["irtt", "client", "-Q", "-i", "10ms", "-d", f"{SECONDS}s", "-o", "-", address]
+        trips = [trip["delay"].get("rtt") for trip in json.loads(output(*irtt))["round_trips"]]
+        iperf = ["iperf3", "-J", "-c", address, "-t", str(SECONDS)]
+        tcp = json.loads(output(*iperf, "-O", "1", timeout=40))["end"]["sum_received"]
+        flood = [*iperf, "-p", "5202", "-u", "-b", "0", "-l", "64"]
+        udp = json.loads(output(*flood, timeout=40))["end"]["sum_received"]
+    finally:
+        done.touch()
+    return {
+        "round_trip_us": statistics.median(filter(None, trips)) / 1e3,
+        "tcp_mbit": tcp["bits_per_second"] / 1e6,
+        "packets": udp["bytes"] / 64 / udp["seconds"],
+    }
+
+
+def engine_seconds() -> float:
+    """The CPU time of the link engine, a thread of the lab's first process."""
+    tasks = Path("/proc/1/task").iterdir()
+    (engine,) = (task for task in tasks if (task / "comm").read_text() == "fairlag-links\n")
+    return int((engine / "schedstat").read_text().split()[0]) / 1e9
+
+
+def engine_cost(hosts: list[str]) -> dict[str, float]:
+    """The engine's CPU time while idle, and for each packet sent to the hosts in turn."""
+    addresses = [(socket.gethostbyname(host), 9) for host in hosts]
+    sender = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
+    start = engine_seconds()
+    time.sleep(SECONDS)
+    idle = engine_seconds()
+    bursts, burst = 2000, 30
+    for first in range(0, bursts * burst, burst):
+        for number in range(first, first + burst):
+            sender.sendto(bytes(64), addresses[number % len(addresses)])
+        time.sleep(0.001)
+    time.sleep(0.1)
+    return {
+        "idle_share": (idle - start) / SECONDS,
+        "packet_us": (engine_seconds() - idle) / (bursts * burst) * 1e6,
+    }
+
+
+if __name__ == "__main__":
+    match sys.argv[1:]:
+        case ["serve", done]:
+            serve(Path(done))
+        case ["measure", address, done]:
+            print(json.dumps(measure(address, Path(done))))
+        case ["engine", *hosts]:
+            print(json.dumps(engine_cost(hosts)))

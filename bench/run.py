@@ -1,0 +1,35 @@
+"""Runs the benchmarks named as arguments, or all of them. Run nothing else meanwhile."""
+
+import os
+import platform
+import sys
+import tempfile
+from pathlib import Path
+
+import lab
+import links
+import scale
+
+BENCHMARKS = {
+    "links": links.speed,
+    "size": links.size,
+    "paper": lab.paper,
+    "error": lab.error,
+    "policies": lab.policies,
+    "simulator": scale.simulator,
+    "world": scale.world,
+    "score": scale.score,
+}
+
+if __name__ == "__main__":
+    chosen = sys.argv[1:] or list(BENCHMARKS)
+    if not set(chosen) <= set(BENCHMARKS):
+        sys.exit(f"error: choose among {', '.join(BENCHMARKS)}")
+    if os.geteuid() != 0 and not set(chosen) <= {"simulator", "world", "score"}:
+        sys.exit("error: the timing of real packets is measured as root; use sudo")
+    # All links are then measured as the same user.
+    os.environ.pop("SUDO_UID", None)
+    print(f"Linux {platform.release()}, {os.cpu_count()} CPUs")
+    with tempfile.TemporaryDirectory() as scratch:
+        for name in chosen:
+            BENCHMARKS[name](Path(scratch))

@@ -1,0 +1,102 @@
+"""How the simulator, a world of regions and the scorer grow."""
+
+import random
+import re
+import statistics
+from pathlib import Path
+
+from common import FAIRLAG, Cost, cost, output, rows, show
+
+SIMULATED = ("--engine", "sim")
+
+
+def described(spent: Cost) -> list[str]:
+    return [f"{spent.seconds:.1f} s", f"{spent.megabytes:.0f} MB"]
+
+
+def simulator(scratch: Path) -> None:
+    spent = cost("run", "paper", *SIMULATED, "--out", scratch / "paper-sim")
+    body = [["The paper's 16 cells, with their report", *described(spent), ""]]
+    # The paper's network, with each player multiplied. Both runs have as many claims.
+    for players, contests in ((100, 1000), (1000, 100)):
+        topology, out = scratch / "crowd.toml", scratch / f"crowd-{players}"
+        crowd = rf"\1 count = {players // 20},"
+        topology.write_text(re.sub(r'(name = "[^"]+",)', crowd, output(FAIRLAG, "init", "paper")))
+        one_cell = ("--policies", "cslag", "--budgets", "150ms", "--max-delays", "25ms")
+        spent = cost("run", topology, *SIMULATED, *one_cell, "--contests", contests, "--out", out)
+        (traffic,) = out.glob("cells/*/traffic.csv")
+        messages = sum(int(row["messages_in"]) for row in rows(traffic))
+        each = f"{spent.seconds / messages * 1e6:.2f} µs"
+        body.append([f"cslag, {players} players, {contests} contests", *described(spent), each])
+    show("The simulator", ["Run", "Time", "Memory", "For each message"], body)
+
+
+def tiled_world(columns: int, rows_: int, seed: int) -> str:
+    """Regions of side 500, each with a server and 25 players, who each place a target in 3 s."""
+    squares = [(x, y) for x in range(columns) for y in range(rows_)]
+    hosts = "".join(f'"s{x}-{y}", "t{x}-{y}", ' for x, y in squares)
+    servers = "".join(
+        f'{{ host = "s{x}-{y}", region = {[500 * n for n in (x, y, x + 1, y + 1)]} }}, '
+        for x, y in squares
+    )
+    players = "".join(
+        f'{{ name = "p{x}-{y}", host = "t{x}-{y}", server = "s{x}-{y}", count = 25 }}, '
+        for x, y in squares
+    )
+    return f"""
+        hosts = [{hosts}]
+        default_path = {{ delay = "15ms", jitter = "2ms" }}
+        servers = [{servers}]
+        players = [{players}]
+        sweep = {{ policies = ["cslag"], budgets = ["150ms"] }}
+        run.seed = {seed}
+        [workload]
+        kind = "world"
+        view = 150
+        period = "120ms"
+        overlap = {len(squares)}
+        contests = {60 * len(squares)}
+    """
+
+
+def world(scratch: Path) -> None:
+    body = []
+    for columns, rows_ in ((2, 2), (8, 5)):
+        cells = []
+        for seed in (1, 2, 3):
+            topology, out = scratch / "world.toml", scratch / "world"
+            topology.write_text(tiled_world(columns, rows_, seed))
+            output(FAIRLAG, "run", topology, *SIMULATED, "--out", out)
+            cells += rows(out / "summary.csv")
+        measures = ("bytes_to_player_per_s", "bytes_from_player_per_s", "busiest_dgs_messages_per_s")
+        means = (statistics.mean(float(cell[name]) for cell in cells) for name in measures)
+        body.append([cells[0]["players"], str(columns * rows_), *(f"{it:.0f}" for it in means)])
+    header = ["Players", "Regions", "To a player (B/s)", "From one", "Busiest DGS (messages/s)"]
+    show("A world of constant density, simulated: means over three seeds", header, body)
+
+
+def write_log(path: Path, count: int) -> None:
+    """A first-come game of 50 players, with about `count` rows."""
+    draw, players = random.Random(1), range(50)
+    with path.open("w") as log:
+        log.write("time_ns,event,player,action,update,stamp_ns\n")
+        for contest in range(count // (3 * len(players))):
+            start = 10**15 + contest * 10**9
+            for player in players:
+                seen = start + draw.randrange(10**8)
+                sent = seen + 2 * 10**8 + draw.randrange(10**8)
+                ran = sent + draw.randrange(10**8)
+                log.write(
+                    f"{seen},receive,player-{player},,pick-up-{contest},\n"
+                    f"{sent},send,player-{player},{contest},pick-up-{contest},\n"
+                    f"{ran},execute,player-{player},{contest},,\n"
+                )
+
+
+def score(scratch: Path) -> None:
+    body = []
+    for count in (1_000_000, 10_000_000):
+        write_log(scratch / "events.csv", count)
+        body.append([f"{count:,}", *described(cost("score", scratch / "events.csv"))])
+    (scratch / "events.csv").unlink()
+    show("fairlag score", ["Rows", "Time", "Memory"], body)
