@@ -22,10 +22,10 @@ reproduce-figures: build ## Run the paper's experiment, or TOPOLOGY=file
 	"$(FAIRLAG)" run "$$TOPOLOGY" $(FLAGS)
 
 test: ## The tests that need only the build's own tools
-	$(CARGO) test --locked --workspace
+	scripts/test
 
 test-tools: ## The tests that drive other programs: ping, iperf3, tshark, Python, sudo, …
-	$(CARGO) test --locked --workspace --features tools --test 'tools*'
+	scripts/test --features tools --test 'tools*'
 
 test-netem: build ## The netem back end, in a QEMU guest with Debian's kernel
 	scripts/netem-guest/run

@@ -45,7 +45,12 @@ def error(scratch: Path) -> None:
     steady = paper_with(scratch, r', jitter = "\w+"', "")
     cells = summary(scratch / "error", steady, "--policies", "cslag", "--budgets", "150ms")
     body = (
-        [row["cell"], fixed(row, "spread_p50_ms", 2), fixed(row, "spread_p95_ms", 2), disturbed(row)]
+        [
+            row["cell"],
+            fixed(row, "spread_p50_ms", 2),
+            fixed(row, "spread_p95_ms", 2),
+            disturbed(row),
+        ]
         for row in cells
     )
     header = ["Cell", "Median spread (ms)", "95th percentile", "Disturbed"]

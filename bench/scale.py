@@ -68,7 +68,11 @@ def world(scratch: Path) -> None:
             topology.write_text(tiled_world(columns, rows_, seed))
             output(FAIRLAG, "run", topology, *SIMULATED, "--out", out)
             cells += rows(out / "summary.csv")
-        measures = ("bytes_to_player_per_s", "bytes_from_player_per_s", "busiest_dgs_messages_per_s")
+        measures = (
+            "bytes_to_player_per_s",
+            "bytes_from_player_per_s",
+            "busiest_dgs_messages_per_s",
+        )
         means = (statistics.mean(float(cell[name]) for cell in cells) for name in measures)
         body.append([cells[0]["players"], str(columns * rows_), *(f"{it:.0f}" for it in means)])
     header = ["Players", "Regions", "To a player (B/s)", "From one", "Busiest DGS (messages/s)"]

@@ -22,7 +22,5 @@ class EventLog:
         self._rows = csv.writer(path.open("w", buffering=1, newline=""))
         self._rows.writerow(["time_ns", "event", "player", "action", "update"])
 
-    def write(
-        self, event: str, player: str = "", action: str = "", update: str = ""
-    ) -> None:
+    def write(self, event: str, player: str = "", action: str = "", update: str = "") -> None:
         self._rows.writerow([now(), event, player, action, update])
