@@ -8,7 +8,7 @@ use clap::builder::{PossibleValuesParser, RangedI64ValueParser};
 use fairlag_nodes::Span;
 
 use crate::bad_input::refuse;
-use crate::experiment::{self, contest};
+use crate::experiment::{self, Experiment, contest};
 use crate::lab;
 use crate::lab::programs::{CrossTraffic, Launcher};
 use crate::report::printable;
@@ -92,15 +92,15 @@ impl Arguments {
 
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let topology = Topology::load(&arguments.topology, arguments.flags())?;
-    let Some(game) = &topology.base.game else {
+    let Some(experiment) = Experiment::of(&topology) else {
         refuse!(
             "{} has no players, so there is no game to run; add `servers` and `players`, as \
              `fairlag init` shows",
             arguments.topology.display()
         );
     };
-    for warning in contest::warnings(game, &topology.base) {
-        eprintln!("warning: {}", printable(&warning));
+    for warning in &experiment.warnings {
+        eprintln!("warning: {}", printable(warning));
     }
     let out = arguments
         .out
@@ -108,7 +108,6 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         .unwrap_or_else(|| default_out(&topology.name));
     let lab = prepare_lab(&topology, &arguments, &out)?;
 
-    let cells = contest::cells(game, topology.variants());
     let machine = lab.as_ref().map(lab::Options::machine).transpose()?;
     let run = record::Run {
         format: record::FORMAT,
@@ -120,16 +119,16 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         kernel: machine.as_ref().map(|it| it.kernel.clone()),
         cpus: machine.as_ref().map(|it| it.cpus),
         scheduling: machine.as_ref().map(|it| it.scheduling.to_owned()),
-        cells: cells.iter().map(|cell| cell.name.clone()).collect(),
+        cells: experiment.cell_names(),
         ran_commands: lab.as_ref().is_some_and(|it| it.cross_traffic.is_some()),
         finished: false,
     };
     let directory = RunDirectory::begin(&out, &run, &topology.resolved(), arguments.resume)?;
     let store = directory.store();
     experiment::run_cells(store, &run.cells, lab.as_ref(), |index, runner| {
-        contest::play(&topology, &cells[index], runner)
+        experiment.play(index, runner)
     })?;
-    let report = contest::report::write(store, &run)?;
+    let report = experiment::report(store, &run)?;
     let home = directory.finish(&run)?;
     print!("{report}{}", contest::report::whereabouts(&home));
     Ok(ExitCode::SUCCESS)

@@ -5,5 +5,53 @@ mod progress;
 mod stage;
 mod sweep;
 
+use anyhow::Result;
+
 pub use stage::{Placed, Recording, Stage};
 pub use sweep::{Runner, run_cells};
+
+use crate::results::{Store, record};
+use crate::topology::Topology;
+
+/// What a topology asks to have run.
+pub struct Experiment<'a> {
+    topology: &'a Topology,
+    cells: Cells,
+    /// What the user should know before the run. May hold users' text.
+    pub warnings: Vec<String>,
+}
+
+enum Cells {
+    Contest(Vec<contest::Cell>),
+}
+
+impl<'a> Experiment<'a> {
+    /// `None` for a file that only describes a network.
+    pub fn of(topology: &'a Topology) -> Option<Self> {
+        let game = topology.base.game.as_ref()?;
+        Some(Self {
+            topology,
+            cells: Cells::Contest(contest::cells(game, topology.variants())),
+            warnings: contest::warnings(game, &topology.base),
+        })
+    }
+
+    /// The cells' directories, in the sweep's order.
+    pub fn cell_names(&self) -> Vec<String> {
+        match &self.cells {
+            Cells::Contest(cells) => cells.iter().map(|cell| cell.name.clone()).collect(),
+        }
+    }
+
+    /// Plays the cell with this index, and saves its logs.
+    pub fn play(&self, index: usize, runner: &Runner) -> Result<record::Done> {
+        match &self.cells {
+            Cells::Contest(cells) => contest::play(self.topology, &cells[index], runner),
+        }
+    }
+}
+
+/// Makes the tables and figures of the run in `store` from its logs, and gives the text for stdout.
+pub fn report(store: &Store, run: &record::Run) -> Result<String> {
+    contest::report::write(store, run)
+}
