@@ -1,13 +1,15 @@
-//! Tables, figures and verdicts as plain values, and the files and text made from them.
+//! Tables, figures, verdicts and pages as plain values, and the files and text made from them.
 
 mod draw;
 mod figure;
+mod page;
 mod table;
 mod verdict;
 
 pub use figure::{
     Axis, Figure, Look, Panel, Point, Reading, Reference, Series, Trace, save_figures,
 };
+pub use page::{Answer, Block, Lane, Page, Race, Section, Timeline};
 pub use table::{Field, Table, fixed};
 pub use verdict::{Outcome, Verdict};
 

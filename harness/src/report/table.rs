@@ -25,7 +25,7 @@ impl Field {
         finite.map_or(Self::Empty, |value| Self::Number(fixed(value, decimals)))
     }
 
-    fn for_terminal(&self) -> String {
+    pub(super) fn for_terminal(&self) -> String {
         match self {
             Self::Empty => "-".to_owned(),
             Self::Text(text) | Self::Number(text) => printable(text),
@@ -89,8 +89,8 @@ impl<T: Into<Self>> From<Option<T>> for Field {
 /// Named columns and their rows. `Display` aligns them for a terminal.
 #[derive(Clone, Debug)]
 pub struct Table {
-    columns: Vec<String>,
-    rows: Vec<Vec<Field>>,
+    pub(super) columns: Vec<String>,
+    pub(super) rows: Vec<Vec<Field>>,
 }
 
 impl Table {

@@ -14,7 +14,8 @@ const RUN: &str = "run.json";
 const TOPOLOGY: &str = "topology.toml";
 const STAGE: &str = "unfinished-run";
 /// Checked before the run, so that it does not fail on them at its very end.
-const TABLES: [&str; 5] = [
+const TABLES: [&str; 6] = [
+    "report.html",
     "summary.csv",
     "fairness.csv",
     "players.csv",

@@ -26,6 +26,8 @@ pub struct Contest {
     pub(super) claims: Vec<Claim>,
     /// The winner. Several share the win if the log cannot tell them apart.
     pub(super) winners: Vec<u32>,
+    /// The update that the winner caused.
+    pub(super) outcome: Option<u32>,
     /// Milliseconds from the update's cause until players saw the outcome, less the winner's σ.
     pub(super) resolution: Option<f64>,
 }
@@ -104,6 +106,7 @@ impl Contest {
             update,
             claims,
             winners: winners.iter().map(|reply| reply.action.player).collect(),
+            outcome: winners.first().and_then(|reply| reply.action.run?.caused),
             resolution: None,
         };
         if log.clocks == Clocks::Shared {

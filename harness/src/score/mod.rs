@@ -10,6 +10,7 @@ mod order;
 mod response;
 mod standing;
 mod stats;
+mod story;
 #[cfg(test)]
 mod tests;
 mod warnings;
@@ -19,6 +20,7 @@ pub use log::{Clocks, Log};
 pub use response::Response;
 pub use standing::Standing;
 pub use stats::{Estimate, Mean, Spreads};
+pub use story::{Part, Story};
 
 use stats::quantile;
 

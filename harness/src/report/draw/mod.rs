@@ -1,6 +1,6 @@
 //! Lays a figure out: title, panels, legend and footnote, from the top down.
 
-mod font;
+pub mod font;
 mod frame;
 mod panel;
 mod pen;
@@ -16,6 +16,7 @@ use sheet::{FAINT_INK, INK, Sheet};
 
 /// Lengths are in units of a third of a CSS pixel, because plotters takes whole numbers only.
 const WIDTH: f64 = 2400.0;
+const NARROW_WIDTH: f64 = 1290.0;
 const MARGIN: f64 = 48.0;
 const TITLE: f64 = 48.0;
 const BODY: f64 = 40.0;
@@ -25,19 +26,50 @@ const LEADING: f64 = 1.4;
 const LINE: f64 = BODY * LEADING;
 const TICK: f64 = 12.0;
 
+/// The screen that a figure is laid out for.
+#[derive(Clone, Copy)]
+pub enum Screen {
+    Wide,
+    /// A phone's, on which the panels stand one above the other.
+    Narrow,
+}
+
+/// The whole figure, for a file of its own.
 pub fn lay_out(figure: &Figure) -> Sheet {
-    let columns = match figure.panels.len() {
-        0 | 1 => 1,
-        count if count % 3 == 0 => 3,
-        _ => 2,
-    };
-    let width = WIDTH + 400.0 * (columns - 1) as f64;
+    let (columns, width) = grid(figure, Screen::Wide);
     let inner = width - 2.0 * MARGIN;
     let mut sheet = Sheet::new(width);
-    let key = Key::of(figure);
+    let top = sheet.paragraph(&figure.title, (MARGIN, MARGIN), inner, TITLE, INK) + 24.0;
+    let top = draw_body(&mut sheet, figure, top, columns, inner) + 36.0;
+    let bottom = sheet.paragraph(&figure.footnote, (MARGIN, top), inner, SMALL, FAINT_INK);
+    sheet.cut_at(bottom + MARGIN / 2.0);
+    sheet
+}
 
-    let mut top = sheet.paragraph(&figure.title, (MARGIN, MARGIN), inner, TITLE, INK) + 24.0;
-    let each = (inner + MARGIN) / columns as f64;
+/// Without the title and the footnote, which a page sets as text.
+pub fn lay_out_bare(figure: &Figure, screen: Screen) -> Sheet {
+    let (columns, width) = grid(figure, screen);
+    let mut sheet = Sheet::new(width);
+    let bottom = draw_body(&mut sheet, figure, TICK, columns, width - 2.0 * MARGIN);
+    sheet.cut_at(bottom + TICK);
+    sheet
+}
+
+/// The number of columns of panels, and the sheet's width.
+fn grid(figure: &Figure, screen: Screen) -> (usize, f64) {
+    let columns = match (screen, figure.panels.len()) {
+        (Screen::Narrow, _) => return (1, NARROW_WIDTH),
+        (_, 0 | 1) => 1,
+        (_, count) if count % 3 == 0 => 3,
+        _ => 2,
+    };
+    (columns, WIDTH + 400.0 * (columns - 1) as f64)
+}
+
+/// Draws the panels and the legend, and returns their lower edge.
+fn draw_body(sheet: &mut Sheet, figure: &Figure, mut top: f64, columns: usize, width: f64) -> f64 {
+    let key = Key::of(figure);
+    let each = (width + MARGIN) / columns as f64;
     for row in figure.panels.chunks(columns) {
         let height = row
             .iter()
@@ -45,14 +77,11 @@ pub fn lay_out(figure: &Figure) -> Sheet {
             .fold(0.0, f64::max);
         for (column, panel) in row.iter().enumerate() {
             let corner = (MARGIN + each * column as f64, top);
-            panel::draw(&mut sheet, panel, &key, corner, (each - MARGIN, height));
+            panel::draw(sheet, panel, &key, corner, (each - MARGIN, height));
         }
         top += height + 24.0;
     }
-    top = key.draw(&mut sheet, top, inner) + 36.0;
-    let bottom = sheet.paragraph(&figure.footnote, (MARGIN, top), inner, SMALL, FAINT_INK);
-    sheet.cut_at(bottom + MARGIN / 2.0);
-    sheet
+    key.draw(sheet, top, width)
 }
 
 /// The pen for each name in a figure.

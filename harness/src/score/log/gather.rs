@@ -55,6 +55,7 @@ impl<'a> Rows<'a> {
         Self {
             files,
             log: Log {
+                updates: Default::default(),
                 clocks: Clocks::Shared,
                 players: Vec::new(),
                 actions: Vec::new(),
@@ -159,6 +160,7 @@ impl<'a> Rows<'a> {
         if clocks == Clocks::Shared {
             self.check_one_clock()?;
         }
+        self.log.updates = self.updates.into();
         Ok(self.log)
     }
 

@@ -8,6 +8,7 @@ mod read;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use fairlag_nodes::Time;
 
@@ -28,6 +29,7 @@ pub struct Log {
     pub(super) players: Vec<Player>,
     pub(super) actions: Vec<Action>,
     pub(super) regions: Vec<String>,
+    updates: Arc<ids::Ids>,
     /// For each update, what caused it.
     pub(super) causes: Vec<Option<Cause>>,
     /// Each player's first sight of each update, sorted by update and then player.
@@ -144,12 +146,18 @@ impl Log {
             players: self.players.clone(),
             actions,
             regions: self.regions.clone(),
+            updates: Arc::clone(&self.updates),
             causes: causes.collect(),
             receipts: receipts.copied().collect(),
             repeated_rows: 0,
             cut_lines: Vec::new(),
             remarks: BTreeSet::new(),
         }
+    }
+
+    /// An update's id, as the log spells it.
+    pub(super) fn update_id(&self, update: u32) -> String {
+        self.updates.name(update)
     }
 
     /// Everyone's first sight of an update.

@@ -30,6 +30,16 @@ impl Estimate {
         (self.low.is_finite() && self.high.is_finite()).then_some((self.low, self.high))
     }
 
+    /// This less an independent estimate, by Newcombe's square-and-add rule.
+    pub fn minus(self, other: Self) -> Self {
+        let value = self.value - other.value;
+        Self {
+            value,
+            low: value - (self.value - self.low).hypot(other.high - other.value),
+            high: value + (self.high - self.value).hypot(other.value - other.low),
+        }
+    }
+
     /// The share `successes / trials` with Wilson's interval.
     pub(super) fn share(successes: f64, trials: usize) -> Option<Self> {
         (trials > 0).then(|| Self::wilson(successes / trials as f64, trials as f64))

@@ -123,3 +123,10 @@ fn the_interval_of_a_covers_the_truth_19_times_in_20() {
         .count();
     assert!((930..=985).contains(&covered), "{covered}");
 }
+
+#[test]
+fn a_differences_interval_adds_the_facing_margins_in_squares() {
+    let estimate = |value, low, high| Estimate { value, low, high };
+    let found = estimate(50.0, 47.0, 55.0).minus(estimate(20.0, 8.0, 24.0));
+    assert_eq!(found, estimate(30.0, 25.0, 43.0));
+}

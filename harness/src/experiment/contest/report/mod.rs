@@ -5,17 +5,20 @@ mod comparison;
 mod disturbance;
 mod figures;
 mod overview;
+mod page;
 mod scored;
 mod tables;
 mod verdicts;
 mod words;
 mod world;
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 use rayon::prelude::*;
 
 use crate::bad_input::refuse;
-use crate::report::{printable, save_figures};
+use crate::report::{Page, printable, save_figures};
 use crate::results::{Store, record};
 use cells::Cells;
 pub use comparison::compare;
@@ -30,6 +33,8 @@ pub fn write(store: &Store, run: &record::Run) -> Result<String> {
 /// A run with every cell scored.
 pub struct Report {
     run: record::Run,
+    /// Where the run is saved.
+    directory: PathBuf,
     /// The sweep over policies. Never empty.
     cells: Vec<Scored>,
     studies: Vec<Scored>,
@@ -50,18 +55,23 @@ impl Report {
         }
         Ok(Self {
             run: run.clone(),
+            directory: store.root().to_owned(),
             cells,
             studies,
         })
     }
 
-    /// Writes the tables and figures, and returns the text for stdout.
+    /// Writes the tables, the figures and the page, and returns the text for stdout.
     pub fn write(&self, store: &Store) -> Result<String> {
         let verdicts = verdicts::judge(&self.cells(), &self.studies());
         for (name, table) in tables::all(self, &verdicts) {
             store.write(name, table.csv()?)?;
         }
-        save_figures(store, &figures::all(self))?;
+        let mut figures = figures::all(self);
+        save_figures(store, &figures)?;
+        let drawn = figures.len();
+        figures.truncate(page::MOST_FIGURES);
+        page::of(self, &verdicts, figures, drawn)?.save(store)?;
 
         let verdicts: String = verdicts.iter().map(ToString::to_string).collect();
         Ok(format!(
@@ -97,7 +107,8 @@ fn agree_on_settings(cells: &mut [Scored]) {
 pub fn whereabouts(store: &Store) -> String {
     let (figures, tables) = (store.path("figures"), store.root());
     format!(
-        "Figures: {}\nTables:  {}\n",
+        "Report:  {}\nFigures: {}\nTables:  {}\n",
+        store.path(Page::FILE).display(),
         figures.display(),
         tables.display()
     )

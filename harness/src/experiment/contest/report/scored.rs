@@ -166,6 +166,10 @@ impl Scored {
         self.score.resolution.as_ref().map(Mean::estimate)
     }
 
+    pub fn pair_accuracy(&self) -> Option<Estimate> {
+        self.score.pair_accuracy
+    }
+
     pub fn complete(&self) -> Option<f64> {
         self.score.complete.map(|share| share.value)
     }

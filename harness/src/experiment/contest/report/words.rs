@@ -34,6 +34,18 @@ pub fn contender(scored: &Scored) -> String {
     }
 }
 
+/// All that sets a cell apart from the others of its run.
+pub fn cell(scored: &Scored) -> String {
+    let mut name = match scored.cell.study {
+        Some(study) => format!("{}, {study}", contender(scored)),
+        None => format!("{} at {}", contender(scored), millis(scored.level())),
+    };
+    if !scored.cell.varied.is_empty() {
+        name += &format!(" with {}", settings(&scored.cell.varied));
+    }
+    name
+}
+
 pub fn settings<'a>(settings: impl IntoIterator<Item = &'a Setting>) -> String {
     let each = settings
         .into_iter()
@@ -78,6 +90,44 @@ pub fn estimate(estimate: Estimate, decimals: usize) -> String {
     }
 }
 
+/// How many contests each cell has.
+fn contests(cells: &Cells) -> String {
+    let counts = || cells.iter().map(|scored| scored.contests);
+    match (counts().min().unwrap_or(0), counts().max().unwrap_or(0)) {
+        (fewest, most) if fewest == most => most.to_string(),
+        (fewest, most) => format!("{fewest} to {most}"),
+    }
+}
+
+/// What the intervals rest on.
+pub fn sample(cells: &Cells) -> String {
+    format!(
+        "Contests per cell: {}, from one seed. The intervals take them as independent.",
+        contests(cells)
+    )
+}
+
+/// What the verdict with this id is about.
+pub fn statement(id: &str) -> Option<&'static str> {
+    Some(match id {
+        "bucket-slower" => "bucket responds more slowly than cslag.",
+        "budget-cuts-response" => {
+            "A smaller budget cuts cslag's response time when players are far, and hardly when they are near."
+        }
+        "near-waits-longer" => {
+            "Under a large budget near players wait longer than far ones; a small budget closes the gap."
+        }
+        "nearer-is-fairer" => "The nearer the players, the fairer the game.",
+        "bucket-fairer" => "bucket is fairer than cslag.",
+        "budget-buys-fairness" => {
+            "A larger budget makes cslag fairer when players are far, and hardly when they are near."
+        }
+        "closer-servers-fairer" => "More servers, closer to the players, make the game fairer.",
+        "server-jitter-harmless" => "Jitter between servers hardly affects cslag's fairness.",
+        _ => return None,
+    })
+}
+
 /// Where the figures for `cells` come from.
 pub fn provenance(run: &Run, cells: &Cells) -> String {
     let how = match (run.engine, &run.links) {
@@ -85,11 +135,7 @@ pub fn provenance(run: &Run, cells: &Cells) -> String {
         (Engine::Lab, Some(links)) => format!("Measured in the lab, with {links} links,"),
         (Engine::Lab, None) => "Measured in the lab".to_owned(),
     };
-    let counts = || cells.iter().map(|scored| scored.contests);
-    let contests = match (counts().min().unwrap_or(0), counts().max().unwrap_or(0)) {
-        (fewest, most) if fewest == most => most.to_string(),
-        (fewest, most) => format!("{fewest} to {most}"),
-    };
+    let contests = contests(cells);
     let Run {
         version,
         name,

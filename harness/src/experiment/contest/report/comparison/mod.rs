@@ -98,17 +98,7 @@ fn matches<'a>(runs: &'a [Entrant<'a>]) -> Vec<Match<'a>> {
 
 impl Match<'_> {
     fn difference(&self, measure: fn(&Scored) -> Option<Estimate>) -> Option<Estimate> {
-        Some(difference(measure(self.ours)?, measure(self.baseline)?))
-    }
-}
-
-/// The difference of independent estimates, by Newcombe's square-and-add rule.
-fn difference(one: Estimate, other: Estimate) -> Estimate {
-    let value = one.value - other.value;
-    Estimate {
-        value,
-        low: value - (one.value - one.low).hypot(other.high - other.value),
-        high: value + (one.high - one.value).hypot(other.value - other.low),
+        Some(measure(self.ours)?.minus(measure(self.baseline)?))
     }
 }
 
@@ -180,16 +170,4 @@ fn overview(matches: &[Match]) -> Table {
             .with("trust", if ours.noisy() { ours } else { baseline }.trust())
     };
     row(&matches[0]).heading(matches.iter().map(row))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_differences_interval_adds_the_facing_margins_in_squares() {
-        let estimate = |value, low, high| Estimate { value, low, high };
-        let found = difference(estimate(50.0, 47.0, 55.0), estimate(20.0, 8.0, 24.0));
-        assert_eq!(found, estimate(30.0, 25.0, 43.0));
-    }
 }

@@ -1,0 +1,220 @@
+//! Which policy is fairest, what it costs, and what to hold against the run.
+
+use super::super::cells::Cells;
+use super::super::scored::Scored;
+use super::super::tables::Row;
+use super::super::{Report, overview, words};
+use crate::report::{Answer, Block, Field, Table, fixed};
+use crate::results::record::Engine;
+use crate::score::Estimate;
+
+const MOST_NAMED: usize = 6;
+const MOST_ROWS: usize = 24;
+
+/// `judged` are the contenders at one level and setting of `all`.
+pub fn policy_and_cost(all: &Cells, judged: &Cells) -> Vec<Answer> {
+    const WHICH: &str = "Which policy is fairest?";
+    const COST: &str = "At what cost?";
+    let ranked = by_fairness(judged);
+    let place = place(all, judged);
+    let Some(&fairest) = ranked.first() else {
+        let text = format!("{place} there were no contests, so fairness cannot be judged.");
+        return vec![
+            Answer::new(WHICH, [Block::Text(text)]),
+            Answer::new(COST, table(judged)),
+        ];
+    };
+    let cost = Block::Text(cost(fairest, &ranked));
+    vec![
+        Answer::new(WHICH, [Block::Text(format!("{place} {}", which(&ranked)))]),
+        Answer::new(COST, std::iter::once(cost).chain(table(&ranked))),
+    ]
+}
+
+/// Those with contests, from the highest pair accuracy down. Of equals, the quicker comes first.
+pub fn by_fairness<'a>(cells: &Cells<'a>) -> Cells<'a> {
+    let key =
+        |scored: &'a Scored| Some((scored.pair_accuracy()?.value, resolution(scored), scored));
+    let mut ranked: Vec<_> = cells.iter().copied().filter_map(key).collect();
+    ranked.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.total_cmp(&b.1)));
+    ranked.into_iter().map(|(_, _, scored)| scored).collect()
+}
+
+fn resolution(scored: &Scored) -> f64 {
+    scored.resolution().map_or(f64::INFINITY, |it| it.value)
+}
+
+fn place(all: &Cells, judged: &Cells) -> String {
+    let level = words::millis(judged[0].level());
+    let only =
+        words::first_settings_only(all).map_or(String::new(), |only| format!(" and {only},"));
+    format!("With players up to {level} from their server,{only}")
+}
+
+fn name(scored: &Scored) -> String {
+    words::with_caveats(&words::contender(scored), scored)
+}
+
+fn which(ranked: &Cells) -> String {
+    let fairest = ranked[0];
+    let share = |scored: &Scored| scored.pair_accuracy().map_or(String::new(), percent);
+    let measure = format!(
+        "the quicker of two reactions ran first in {}",
+        share(fairest)
+    );
+    let [_, .., last] = ranked[..] else {
+        let name = name(fairest);
+        return format!("there is only {name} to judge: {measure} of pairs, where chance is 50%.");
+    };
+    let is_level = |other: &&&Scored| {
+        let both = fairest.pair_accuracy().zip(other.pair_accuracy());
+        both.is_some_and(|(ours, theirs)| ours.minus(theirs).low <= 0.0)
+    };
+    let level: Vec<_> = ranked[1..]
+        .iter()
+        .filter(is_level)
+        .map(|it| name(it))
+        .collect();
+    let mut text = match level.is_empty() {
+        true => format!("{} is the fairest: {measure}", name(fairest)),
+        false => format!(
+            "no policy is clearly the fairest. Under {}, {measure}",
+            name(fairest)
+        ),
+    };
+    text += " of pairs, where chance is 50%.";
+    if !level.is_empty() {
+        text += &format!(" This run cannot tell that from {}.", some_of(&level));
+    }
+    if level.len() + 1 < ranked.len() {
+        text += &format!(
+            " The lowest share is {}, under {}.",
+            share(last),
+            name(last)
+        );
+    }
+    text
+}
+
+fn percent(Estimate { value, low, high }: Estimate) -> String {
+    let [value, low, high] = [value, low, high].map(|share| fixed(100.0 * share, 1));
+    format!("{value}% [{low}, {high}]")
+}
+
+fn cost(fairest: &Scored, ranked: &Cells) -> String {
+    let own = name(fairest);
+    let mut text = fairest.response().map_or(String::new(), |response| {
+        let response = fixed(response.value, 1);
+        format!("Under {own}, players see an action's effect after {response} ms on average. ")
+    });
+    let Some(settled) = fairest.resolution() else {
+        return text;
+    };
+    text += &format!("It settles a contest in {} ms", fixed(settled.value, 1));
+    let by_resolution = |a: &&&Scored, b: &&&Scored| resolution(a).total_cmp(&resolution(b));
+    let quickest = ranked.iter().min_by(by_resolution).unwrap_or(&fairest);
+    match quickest.resolution() {
+        _ if ranked.len() == 1 => {}
+        Some(least) if least.value < settled.value => {
+            let more = words::estimate(settled.minus(least), 1);
+            text += &format!(
+                ", which is {more} ms more than the quickest, {}",
+                name(quickest)
+            );
+        }
+        _ => text += ", and no other here is quicker",
+    }
+    text += ".";
+    if let Some(limit) = fairest.cell.physical_limit {
+        let limit = fixed(limit.millis(), 1);
+        text += &format!(" No fair policy can average under {limit} ms on this network.");
+    }
+    text
+}
+
+fn table(cells: &Cells) -> [Block; 2] {
+    let shown = |estimate: Option<Estimate>, decimals| {
+        estimate.map(|estimate| match estimate.interval() {
+            Some(_) => Field::Number(words::estimate(estimate, decimals)),
+            None => Field::fixed(estimate.value, decimals),
+        })
+    };
+    let any_noisy = cells.iter().any(|scored| scored.noisy());
+    let row = |scored: &&Scored| {
+        let row = Row::default()
+            .with("policy", name(scored))
+            .with("pair accuracy", shown(scored.pair_accuracy(), 3))
+            .with("resolution (ms)", shown(scored.resolution(), 1))
+            .with("response (ms)", shown(scored.response(), 1));
+        match any_noisy {
+            true => row.with("trust", scored.trust()),
+            false => row,
+        }
+    };
+    let table: Table = row(&cells[0]).heading(cells.iter().take(MOST_ROWS).map(row));
+    let mut note = "Brackets are 95% intervals. Resolution runs from a target's appearance until \
+                    players see who won, less the winner's reaction."
+        .to_owned();
+    if cells.len() > MOST_ROWS {
+        note += &format!(" The table has the first {MOST_ROWS} of {}.", cells.len());
+    }
+    [Block::Table(table), Block::Note(note)]
+}
+
+/// Says how many cells are noisy, if any is.
+pub fn noisy_count(cells: &Cells) -> Option<String> {
+    let noisy = cells.only(Scored::noisy).len();
+    (noisy > 0).then(|| format!("{noisy} of {} cells noisy", cells.len()))
+}
+
+/// What the cells say about their own worth.
+pub fn caveats(report: &Report, cells: &Cells) -> Vec<Block> {
+    let mut blocks = Vec::new();
+    let mut warn = |pick: fn(&Scored) -> bool, what: &str| {
+        let names: Vec<_> = cells.only(pick).iter().map(|it| words::cell(it)).collect();
+        if !names.is_empty() {
+            let (count, all, names) = (names.len(), cells.len(), some_of(&names));
+            blocks.push(Block::Warning(format!(
+                "In {count} of {all} cells {what}: {names}."
+            )));
+        }
+    };
+    warn(
+        Scored::noisy,
+        "the lab stalled in over a tenth of the contests, or lost packets itself. Run these noisy \
+         cells again on a quieter machine",
+    );
+    warn(
+        |scored| scored.complete().is_some_and(|share| share < 1.0),
+        "some claims never ran, and pair accuracy and spread count only those that did",
+    );
+    warn(
+        |scored| scored.done.diverged > 0,
+        "a client ended in another state than the server",
+    );
+    let stopped = overview::what_stopped(&report.cells());
+    blocks.extend(
+        stopped
+            .lines()
+            .filter(|it| !it.is_empty())
+            .map(|it| Block::Text(it.into())),
+    );
+    if report.run.engine == Engine::Lab && noisy_count(cells).is_none() {
+        let total = |count: fn(&Scored) -> usize| cells.iter().map(|it| count(it)).sum::<usize>();
+        blocks.push(Block::Text(format!(
+            "No cell is noisy. The lab acted over 1 ms late in {} of {} contests.",
+            total(|it| it.disturbed),
+            total(|it| it.contests)
+        )));
+    }
+    blocks.push(Block::Text(words::sample(&report.cells())));
+    blocks
+}
+
+fn some_of(names: &[String]) -> String {
+    let listed = names[..names.len().min(MOST_NAMED)].join("; ");
+    match names.len().saturating_sub(MOST_NAMED) {
+        0 => listed,
+        more => format!("{listed}; and {more} more"),
+    }
+}

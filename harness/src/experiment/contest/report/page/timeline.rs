@@ -1,0 +1,156 @@
+//! One contest, as it went under each policy. Every cell of a seed poses the same contests.
+
+use std::collections::{BTreeSet, HashMap};
+use std::path::Path;
+
+use anyhow::Result;
+use fairlag_nodes::Time;
+
+use super::super::cells::Cells;
+use super::super::scored::Scored;
+use super::super::words;
+use super::answers::by_fairness;
+use crate::report::{Block, Lane, Race, Timeline, fixed};
+use crate::score::{Clocks, Log, Part, Story};
+
+const MOST_RACES: usize = 8;
+/// Besides the winners.
+const QUICKEST_SHOWN: usize = 4;
+const PHASES: [&str; 4] = [
+    "target on its way",
+    "player reacts",
+    "claim on its way or held, until it runs",
+    "outcome on its way",
+];
+
+/// `judged` are the contenders at one level and setting. Gives nothing if they share no contest.
+pub fn blocks(directory: &Path, judged: &Cells) -> Result<Vec<Block>> {
+    let mut shown = by_fairness(judged).to_vec();
+    if shown.len() > MOST_RACES {
+        shown.drain(MOST_RACES - 1..shown.len() - 1);
+    }
+    let read = |scored: &Scored| {
+        let events = directory.join(format!("cells/{}/events.csv", scored.name));
+        Log::read(&[events], Clocks::Shared)
+    };
+    let outcomes = |scored: &&Scored| -> Result<Outcomes> {
+        let outcome = |story: Story| (story.id.clone(), (story.began, story.quickest_won()));
+        Ok(Story::all(&read(scored)?).map(outcome).collect())
+    };
+    let outcomes = shown.iter().map(outcomes).collect::<Result<Vec<_>>>()?;
+    let Some((id, rule)) = choose(&shown, &outcomes) else {
+        return Ok(Vec::new());
+    };
+    let mut stories = Vec::new();
+    for &scored in &shown {
+        let story = Story::all(&read(scored)?).find(|story| story.id == id);
+        stories.extend(story.map(|story| (scored, story)));
+    }
+
+    let parts = stories
+        .iter()
+        .flat_map(|(_, it)| it.parts.iter().enumerate());
+    let notable = parts.filter(|(rank, part)| *rank < QUICKEST_SHOWN || part.won);
+    let players: BTreeSet<_> = notable.map(|(_, part)| &*part.player).collect();
+    let races = stories
+        .iter()
+        .map(|(scored, story)| race(scored, story, &players));
+    let timeline = Timeline {
+        phases: PHASES.to_vec(),
+        races: races.collect(),
+    };
+    let mut guide = "Time runs from when the server placed the target. Players stand in order of \
+                     reaction, so under a fair policy their claims run in that order too."
+        .to_owned();
+    if stories.iter().any(|(_, it)| it.parts.len() > players.len()) {
+        guide += &format!(" Shown are the {QUICKEST_SHOWN} quickest, and whoever won.");
+    }
+    let level = words::millis(judged[0].level());
+    Ok(vec![
+        Block::Text(format!(
+            "This is `{id}` at a maximum delay of {level}: {rule}"
+        )),
+        Block::Note(guide),
+        Block::Timeline(timeline),
+    ])
+}
+
+/// By id, when each contest of a cell began and whether the quickest player won it.
+type Outcomes = HashMap<String, (Time, bool)>;
+
+/// A contest's id, and the rule that chose it. `ranked` run from the fairest down.
+fn choose<'a>(ranked: &[&Scored], outcomes: &'a [Outcomes]) -> Option<(&'a str, String)> {
+    let (fairest, least_fair) = (outcomes.first()?, outcomes.last()?);
+    let is_shared = |id: &&String| outcomes.iter().all(|cell| cell.contains_key(*id));
+    let mut shared: Vec<_> = fairest.keys().filter(is_shared).collect();
+    shared.sort_by_key(|&id| (fairest[id].0, id));
+    let only_under = |one: &Outcomes, other: &Outcomes| -> Vec<&'a String> {
+        let ids = shared.iter().copied();
+        ids.filter(|&id| one[id].1 && !other[id].1).collect()
+    };
+    let telling = only_under(fairest, least_fair);
+    let [best, worst] = [ranked.first()?, ranked.last()?].map(|it| words::contender(it));
+    let Some(id) = telling.first() else {
+        let mut rule = "the first contest.".to_owned();
+        if ranked.len() > 1 {
+            rule += &format!(" In none did the quickest win under {best} but not under {worst}.");
+        }
+        return Some((shared.first()?, rule));
+    };
+    let rule = format!(
+        "the first contest that the quickest player won under {best} (the highest pair accuracy) \
+         and lost under {worst} (the lowest). That happened in {} of {} contests, and the reverse \
+         in {}.",
+        telling.len(),
+        shared.len(),
+        only_under(least_fair, fairest).len(),
+    );
+    Some((id, rule))
+}
+
+fn race(scored: &Scored, story: &Story, players: &BTreeSet<&str>) -> Race {
+    let outcome = match story.parts.iter().find(|part| part.won) {
+        None => "No claim ran.".to_owned(),
+        Some(winner) if winner.reaction == story.parts[0].reaction => {
+            format!("{} was the quickest, and won.", winner.player)
+        }
+        Some(winner) => format!(
+            "{} won, though {} was {} ms quicker.",
+            winner.player,
+            story.parts[0].player,
+            fixed((winner.reaction - story.parts[0].reaction).millis(), 3)
+        ),
+    };
+    let shown = story
+        .parts
+        .iter()
+        .filter(|it| players.contains(&*it.player));
+    Race {
+        title: words::with_caveats(&words::contender(scored), scored),
+        outcome,
+        lanes: shown.map(lane).collect(),
+    }
+}
+
+fn lane(part: &Part) -> Lane {
+    let ran = part.ran.map(|(time, _)| time);
+    let ends = [
+        Some(part.seen),
+        Some(part.seen + part.reaction),
+        ran,
+        part.learnt,
+    ];
+    let fate = match part.ran {
+        Some((_, place)) => format!("ran as no. {place}"),
+        None => "never ran".to_owned(),
+    };
+    Lane {
+        name: part.player.clone(),
+        remark: format!("took {} ms, {fate}", fixed(part.reaction.millis(), 2)),
+        ends: ends
+            .into_iter()
+            .map_while(|end| Some(end?.millis()))
+            .collect(),
+        wins: part.won,
+    }
+}

@@ -1,0 +1,98 @@
+//! What `report.html` says, apart from how it looks. All of its text may be users' text.
+
+mod html;
+mod network;
+mod paths;
+mod run;
+
+use anyhow::Result;
+
+use super::{Figure, Table, Verdict};
+use crate::results::Store;
+use network::Drawing;
+
+/// A page that gives its answers first, and then what they rest on.
+pub struct Page {
+    pub title: String,
+    /// A word or two each that no reader may miss, such as `simulated`. They stand under the title.
+    pub flags: Vec<String>,
+    pub answers: Vec<Answer>,
+    /// Those without blocks are left out.
+    pub sections: Vec<Section>,
+    /// Where the data came from.
+    pub footer: String,
+}
+
+pub struct Answer {
+    pub question: String,
+    pub blocks: Vec<Block>,
+}
+
+pub struct Section {
+    pub title: String,
+    pub blocks: Vec<Block>,
+}
+
+pub enum Block {
+    Text(String),
+    /// Small print.
+    Note(String),
+    /// A paragraph that stands out.
+    Warning(String),
+    /// In a column named `trust` or `verdict`, `noisy` and `failed` stand out.
+    Table(Table),
+    Figure(Figure),
+    /// A verdict, and the statement that it judges in words. That may be empty.
+    Verdict(Verdict, String),
+    Timeline(Timeline),
+    Drawing(Drawing),
+    /// Shows only its first part until the reader opens it.
+    Folded(String, Vec<Block>),
+}
+
+/// Several races on one axis of milliseconds, which starts at zero.
+pub struct Timeline {
+    /// At most four. Every lane goes through them in this order.
+    pub phases: Vec<&'static str>,
+    pub races: Vec<Race>,
+}
+
+pub struct Race {
+    pub title: String,
+    pub outcome: String,
+    pub lanes: Vec<Lane>,
+}
+
+pub struct Lane {
+    pub name: String,
+    pub remark: String,
+    /// When each phase ends, for as many as do.
+    pub ends: Vec<f64>,
+    pub wins: bool,
+}
+
+impl Page {
+    pub const FILE: &str = "report.html";
+
+    pub fn save(&self, store: &Store) -> Result<()> {
+        store.write_with(Self::FILE, |file| html::write(self, file))
+    }
+}
+
+impl Answer {
+    pub fn new(question: impl Into<String>, blocks: impl IntoIterator<Item = Block>) -> Self {
+        Self {
+            question: question.into(),
+            blocks: blocks.into_iter().collect(),
+        }
+    }
+}
+
+impl Section {
+    pub fn new(title: impl Into<String>, blocks: impl IntoIterator<Item = Block>) -> Self {
+        Self {
+            title: title.into(),
+            blocks: blocks.into_iter().collect(),
+        }
+    }
+}
