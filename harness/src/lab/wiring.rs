@@ -21,7 +21,7 @@ pub const GATEWAY: Ipv4Addr = Ipv4Addr::new(SUBNET[0], SUBNET[1], 255, 254);
 pub const HOST_MAC: [u8; 6] = [2, 0, 0, 0, 0, 1];
 const HOST_INTERFACE: &str = "eth0";
 const HOST_INDEX: u32 = 1000;
-const LOOPBACK_INDEX: u32 = 1;
+pub const LOOPBACK_INDEX: u32 = 1;
 /// Above the indices of the tunnel devices that some kernels put in every namespace.
 const FIRST_PORT: u32 = 2000;
 

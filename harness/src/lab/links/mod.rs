@@ -1,8 +1,9 @@
 //! The back ends that make the router treat packets as the link model says.
 
+mod netem;
 mod userspace;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use fairlag_nodes::Time;
 
 use super::Wiring;
@@ -11,6 +12,7 @@ use crate::topology::{Links, Network};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum BackEnd {
+    Netem,
     Userspace,
 }
 
@@ -34,13 +36,24 @@ pub struct Books {
 impl BackEnd {
     pub(super) fn choose(links: Links) -> Result<Self> {
         match links {
-            Links::Auto | Links::Userspace => Ok(Self::Userspace),
-            Links::Netem => anyhow::bail!("this build has no netem back end"),
+            Links::Userspace => Ok(Self::Userspace),
+            Links::Netem => netem::try_kernel().map(|()| Self::Netem).context(
+                "--links netem needs the kernel's sch_netem, sch_htb, sch_tbf and cls_u32; \
+                 install its extra modules, or use --links userspace",
+            ),
+            Links::Auto => Ok(match netem::try_kernel() {
+                Ok(()) => Self::Netem,
+                Err(reason) => {
+                    eprintln!("note: using userspace links, since {reason}");
+                    Self::Userspace
+                }
+            }),
         }
     }
 
     pub fn name(self) -> &'static str {
         match self {
+            Self::Netem => "netem",
             Self::Userspace => "userspace",
         }
     }
@@ -49,6 +62,7 @@ impl BackEnd {
     /// address discards them at once, which leaves them to the engine.
     pub(super) fn router_mac(self) -> [u8; 6] {
         match self {
+            Self::Netem => super::wiring::HOST_MAC,
             Self::Userspace => [2, 0, 0, 0, 0, 2],
         }
     }
@@ -60,6 +74,7 @@ impl BackEnd {
         wiring: &Wiring,
     ) -> Result<Box<dyn Impairment>> {
         Ok(match self {
+            Self::Netem => Box::new(netem::start(network, seed, &wiring.router)?),
             Self::Userspace => Box::new(userspace::start(network, seed, &wiring.router)?),
         })
     }

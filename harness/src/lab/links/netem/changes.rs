@@ -1,0 +1,89 @@
+//! The thread that stays in the router, makes the timed changes, and reads its counters at the end.
+
+use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
+use std::thread::JoinHandle;
+
+use anyhow::{Context, Result};
+use fairlag_nodes::quic::monotonic;
+use fairlag_nodes::{Span, Time};
+
+use super::{lane, send_all};
+use crate::lab::links::{Books, Impairment};
+use crate::lab::netlink;
+use crate::lab::system::{self, Priority};
+use crate::topology::Network;
+
+/// The thread ends when `origin` is dropped.
+pub struct Running {
+    origin: Sender<Time>,
+    thread: JoinHandle<Result<Books>>,
+}
+
+impl Running {
+    /// The thread inherits the current namespace.
+    pub(super) fn spawn(network: &Network) -> Result<Self> {
+        let (origin, orders) = channel();
+        let network = network.clone();
+        let thread = std::thread::Builder::new().name("fairlag-links".into());
+        let thread = thread.spawn(move || {
+            system::run_in_real_time(Priority::Links);
+            make_changes(network, &orders).context("cannot change a path")?;
+            orders.iter().for_each(drop);
+            Ok(Books {
+                overloaded: dropped_by_interfaces()?,
+                ..Books::default()
+            })
+        })?;
+        Ok(Self { origin, thread })
+    }
+}
+
+impl Impairment for Running {
+    fn count_changes_from(&mut self, origin: Time) {
+        // A thread that has failed says why in `stop`.
+        let _ = self.origin.send(origin);
+    }
+
+    fn stop(self: Box<Self>) -> Result<Books> {
+        drop(self.origin);
+        self.thread.join().ok().context("netem's thread crashed")?
+    }
+}
+
+fn make_changes(mut network: Network, orders: &Receiver<Time>) -> Result<()> {
+    let Ok(mut origin) = orders.recv() else {
+        return Ok(());
+    };
+    netlink::talk_here(async |kernel| {
+        for change in network.changes {
+            loop {
+                let wait = (origin + change.at - monotonic()).max(Span::ZERO);
+                match orders.recv_timeout(wait.duration()) {
+                    Ok(moved) => origin = moved,
+                    Err(RecvTimeoutError::Timeout) => break,
+                    Err(RecvTimeoutError::Disconnected) => return Ok(()),
+                }
+            }
+            for (direction, path) in change.paths {
+                let before = network.paths.insert(direction, path);
+                let before = before.expect("a change names only paths");
+                send_all(&kernel, lane(direction).alter(&before, &path)).await?;
+            }
+        }
+        Ok(())
+    })
+}
+
+/// Frames that found the kernel's backlog full, in either direction. Queues count theirs elsewhere.
+fn dropped_by_interfaces() -> Result<u64> {
+    const DROP_COLUMNS: [usize; 2] = [3, 11];
+    let table = std::fs::read_to_string("/proc/thread-self/net/dev")?;
+    let mut dropped = 0;
+    for (_, counts) in table.lines().filter_map(|line| line.split_once(':')) {
+        for column in DROP_COLUMNS {
+            let count = counts.split_whitespace().nth(column);
+            dropped += count.context("no count of drops")?.parse::<u64>()?;
+        }
+    }
+    Ok(dropped)
+}
