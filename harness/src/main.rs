@@ -1,6 +1,7 @@
 //! The `fairlag` command.
 
 mod bad_input;
+mod check;
 mod command;
 mod experiment;
 mod lab;

@@ -91,7 +91,9 @@ impl Sample {
 
 pub fn judge(train: &Train, surprise: f64) -> Finding {
     let flights = train.probes.iter();
-    let flights: Vec<_> = flights.filter_map(|it| Some((it.sent, it.arrived?))).collect();
+    let flights: Vec<_> = flights
+        .filter_map(|it| Some((it.sent, it.arrived?)))
+        .collect();
     let (probes, lost) = (train.probes.len(), train.probes.len() - flights.len());
     let mut seen = Sample::default();
     seen.add(&flights);
@@ -145,11 +147,18 @@ fn judge_timing(
     if flights.is_empty() {
         return (Vec::new(), false);
     }
-    let (shortest, longest) = (path.shortest_delay().millis(), path.longest_delay().millis());
+    let (shortest, longest) = (
+        path.shortest_delay().millis(),
+        path.longest_delay().millis(),
+    );
     // Probes that can wait for one another count as one, and the model's sample has its own error.
     let reach = (path.delay - path.shortest_delay()) * 2;
-    let within_reach = |at: usize| flights[at..].partition_point(|it| it.0 <= flights[at].0 + reach);
-    let together = (0..flights.len()).filter(|_| !path.reorder).map(within_reach).max();
+    let within_reach =
+        |at: usize| flights[at..].partition_point(|it| it.0 <= flights[at].0 + reach);
+    let together = (0..flights.len())
+        .filter(|_| !path.reorder)
+        .map(within_reach)
+        .max();
     let draws = flights.len() as f64 / (1.0 + 1.0 / ROUNDS as f64);
     let count = draws / together.unwrap_or(1).max(1) as f64;
 
@@ -158,7 +167,10 @@ fn judge_timing(
     let delays: Vec<f64> = seen.delays.iter().map(|it| it.min(latest)).collect();
     let distances = |delays: &[f64]| {
         let centre = mean(delays);
-        delays.iter().map(|it| (it - centre).abs()).collect::<Vec<_>>()
+        delays
+            .iter()
+            .map(|it| (it - centre).abs())
+            .collect::<Vec<_>>()
     };
     let chance = margin(&model.delays, count, surprise);
     let excess = mean(&delays) - mean(&model.delays);
@@ -170,12 +182,23 @@ fn judge_timing(
     let order_error = (mean(&seen.overtaken) - mean(&model.overtaken)).abs();
     let order_margin = margin(&model.overtaken, draws / 2.0, surprise) + STRAYS + 1.0 / draws;
     let tests = [
-        ("delay", is_enough && is_shifted || is_wild(&seen.delays, is_impossible)),
-        ("jitter", is_enough && spread_error > margin(&spread, count, surprise) + SLACK / 2.0),
+        (
+            "delay",
+            is_enough && is_shifted || is_wild(&seen.delays, is_impossible),
+        ),
+        (
+            "jitter",
+            is_enough && spread_error > margin(&spread, count, surprise) + SLACK / 2.0,
+        ),
         ("order", is_enough && order_error > order_margin),
     ];
-    let faults = tests.into_iter().filter_map(|(name, failed)| failed.then_some(name));
-    (faults.collect(), is_enough && chance <= path.delay.millis() / 5.0 + SLACK)
+    let faults = tests
+        .into_iter()
+        .filter_map(|(name, failed)| failed.then_some(name));
+    (
+        faults.collect(),
+        is_enough && chance <= path.delay.millis() / 5.0 + SLACK,
+    )
 }
 
 /// Whether there are several delays, and not one that the path could give.

@@ -55,7 +55,11 @@ pub fn before_run(variant: &Variant, options: Option<&lab::Options>, store: &Sto
 }
 
 /// Probes every direction, and those that fail once more, by themselves and with other draws.
-fn examine(variant: &Variant, options: Option<&lab::Options>, length: Span) -> Result<Vec<Finding>> {
+fn examine(
+    variant: &Variant,
+    options: Option<&lab::Options>,
+    length: Span,
+) -> Result<Vec<Finding>> {
     let network = &variant.network;
     let surprise = surprise(network);
     let round = |directions: &[Direction], seed| -> Result<Vec<Finding>> {

@@ -58,7 +58,11 @@ pub fn through_lab(lab: &Lab, network: &Network, trains: &mut [Train]) -> Result
         sockets.by_host[from.index()].send_to(&label, (lab::address(to), PORT))?;
         trains[index].probes[place].sent = sent;
     }
-    let longest = network.paths.values().map(|path| path.longest_delay()).max();
+    let longest = network
+        .paths
+        .values()
+        .map(|path| path.longest_delay())
+        .max();
     sockets.receive_until(monotonic() + longest.unwrap_or_default() + GRACE, trains)
 }
 
@@ -104,7 +108,8 @@ fn drain(socket: &UdpSocket, trains: &mut [Train]) -> Result<()> {
     loop {
         let mut label = [0; 8];
         let (mut parts, flags) = ([IoSliceMut::new(&mut label)], MsgFlags::MSG_DONTWAIT);
-        let message = match recvmsg::<()>(socket.as_raw_fd(), &mut parts, Some(&mut control), flags) {
+        let message = match recvmsg::<()>(socket.as_raw_fd(), &mut parts, Some(&mut control), flags)
+        {
             Err(Errno::EAGAIN) => return Ok(()),
             message => message?,
         };

@@ -12,7 +12,10 @@ pub fn csv(network: &Network, findings: &[Finding], source: &str) -> Table {
     let mut table = Table::new(columns.split(','));
     for finding in listed(network, findings) {
         let both = |figure: fn(Figures) -> f64| -> [Field; 2] {
-            [finding.expected.map(figure).into(), figure(finding.measured).into()]
+            [
+                finding.expected.map(figure).into(),
+                figure(finding.measured).into(),
+            ]
         };
         let (verdict, faults) = words(&finding.verdict);
         let row = [
@@ -51,7 +54,12 @@ pub fn for_terminal(network: &Network, findings: &[Finding]) -> Table {
         let numbers = numbers.into_iter().flatten().map(|it| Field::fixed(it, 2));
         let (verdict, faults) = words(&finding.verdict);
         let last = [finding.probes.into(), format!("{verdict} {faults}").into()];
-        table.push(ends(network, finding).into_iter().chain(numbers).chain(last));
+        table.push(
+            ends(network, finding)
+                .into_iter()
+                .chain(numbers)
+                .chain(last),
+        );
     }
     table
 }

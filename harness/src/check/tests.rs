@@ -55,5 +55,8 @@ fn right_links_pass_whatever_the_seed() {
 
 #[test]
 fn loss_too_rare_for_the_probes_is_unclear() {
-    assert_eq!(verdict("loss = '0.01%'", "loss = '0%'", 1), Verdict::Unclear);
+    assert_eq!(
+        verdict("loss = '0.01%'", "loss = '0%'", 1),
+        Verdict::Unclear
+    );
 }

@@ -1,6 +1,7 @@
 //! The command line: one module for each subcommand.
 
 mod doctor;
+mod check;
 mod exec;
 mod init;
 mod report;
@@ -24,6 +25,8 @@ struct Arguments {
 enum Command {
     /// Runs every cell of a topology's sweep, and writes its tables and figures
     Run(run::Arguments),
+    /// Builds a topology's network, and measures every path against the file
+    Check(check::Arguments),
     /// Builds a topology's network, and runs a program or a shell in one of its hosts
     Exec(exec::Arguments),
     /// Measures the fairness of any game from its event log
@@ -49,6 +52,7 @@ pub fn dispatch() -> Result<ExitCode> {
     match command {
         Command::Score(arguments) => score::run(arguments),
         Command::Run(arguments) => run::run(arguments),
+        Command::Check(arguments) => check::run(arguments),
         Command::Exec(arguments) => exec::run(arguments),
         Command::Report(arguments) => report::run(arguments),
         Command::Init(arguments) => init::run(arguments),

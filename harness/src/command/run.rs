@@ -125,6 +125,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     };
     let directory = RunDirectory::begin(&out, &run, &topology.resolved(), arguments.resume)?;
     let store = directory.store();
+    crate::check::before_run(&topology.base, lab.as_ref(), store)?;
     experiment::run_cells(store, &run.cells, lab.as_ref(), |index, runner| {
         experiment.play(index, runner)
     })?;
