@@ -55,7 +55,7 @@ fn assert_nothing_is_left(desk: &Desk) {
 
 fn cut_short_at_many_moments(desk: &Desk, words: &str) {
     for ending in [Signal::SIGINT, Signal::SIGKILL] {
-        for millis in [0, 2, 5, 10, 20, 50, 150, 500] {
+        for millis in [0, 2, 5, 10, 20, 50, 150, 500, 2200] {
             // A test that runs in the background would pass on its deafness to Ctrl-C.
             let mut command = desk.command("env", "--default-signal=INT");
             let mut child = start(command.arg(FAIRLAG).args(words.split(' ')));

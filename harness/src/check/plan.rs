@@ -31,7 +31,7 @@ pub struct Probe {
 
 /// Spreads probes over about `length`, or longer if the directions are very many.
 pub fn trains(network: &Network, directions: &[Direction], length: Span) -> Vec<Train> {
-    let open = |direction| network.paths.get(direction).copied().filter(Path::is_open);
+    let open = |direction: &Direction| network.paths.get(direction).copied().filter(Path::is_open);
     let open_count = directions.iter().filter_map(open).count() as i64;
     let count = directions.len() as i64;
     let length = length.max(GAP * (open_count * FEWEST + count - open_count));

@@ -40,8 +40,9 @@ pub fn through_model(network: &Network, seed: u64, trains: &mut [Train]) {
     }
 }
 
-pub fn through_lab(lab: &Lab, network: &Network, trains: &mut [Train]) -> Result<()> {
-    let sockets = Sockets::open(lab, network).context("cannot open the probes' sockets")?;
+/// Takes the lab down afterwards.
+pub fn through_lab(lab: Lab, network: &Network, trains: &mut [Train]) -> Result<()> {
+    let sockets = Sockets::open(&lab, network).context("cannot open the probes' sockets")?;
     let timetable = plan::timetable(trains);
     let mut origin = monotonic();
     for (planned, index, place) in timetable {
@@ -63,7 +64,8 @@ pub fn through_lab(lab: &Lab, network: &Network, trains: &mut [Train]) -> Result
         .values()
         .map(|path| path.longest_delay())
         .max();
-    sockets.receive_until(monotonic() + longest.unwrap_or_default() + GRACE, trains)
+    sockets.receive_until(monotonic() + longest.unwrap_or_default() + GRACE, trains)?;
+    lab.finish().map(drop)
 }
 
 struct Sockets {

@@ -5,9 +5,10 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
-use crate::lab::{self, Interrupt};
+use crate::bad_input::refuse;
+use crate::lab::{self, Captures, Interrupt};
 use crate::report::printable;
-use crate::topology::{Links, Topology};
+use crate::topology::{Hosts, Links, Topology};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -22,11 +23,23 @@ pub struct Arguments {
     /// What delays the packets
     #[arg(long, ignore_case = true)]
     links: Option<Links>,
+    /// Save each host's packets in this directory
+    #[arg(long, value_name = "DIR", conflicts_with = "dry")]
+    pcap: Option<PathBuf>,
+    /// Judge the network by another file's paths, to see what the check can tell apart
+    #[arg(long, value_name = "TOPOLOGY")]
+    against: Option<PathBuf>,
 }
 
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let topology = Topology::load(&arguments.topology, Vec::new())?;
     let network = &topology.base.network;
+    let other = arguments.against.map(|it| Topology::load(&it, Vec::new()));
+    let other = other.transpose()?;
+    let claimed = &other.as_ref().unwrap_or(&topology).base.network;
+    if names(&claimed.hosts) != names(&network.hosts) {
+        refuse!("--against needs a topology with the same `hosts`, in the same order");
+    }
     for host in network.hosts.ids().map(|id| &network.hosts[id]) {
         if host.alias != host.name {
             let name = printable(&host.name);
@@ -38,8 +51,16 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         println!("The topology is valid. Hosts: {hosts}. One-way paths: {paths}.");
     } else {
         let links = arguments.links.unwrap_or(topology.links);
-        let options = lab::prepare(links, Interrupt::Ends("Interrupted."))?;
-        crate::check::in_full(&topology.base, &options)?;
+        let mut options = lab::prepare(links, Interrupt::Ends("Interrupted."))?;
+        if let Some(directory) = &arguments.pcap {
+            let captures = Captures::open(directory, None)?;
+            options.captures.insert(captures).clear()?;
+        }
+        crate::check::in_full(&topology.base, claimed, &options)?;
     }
     Ok(ExitCode::SUCCESS)
+}
+
+fn names(hosts: &Hosts) -> Vec<&str> {
+    hosts.ids().map(|id| hosts[id].name.as_str()).collect()
 }

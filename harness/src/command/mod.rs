@@ -1,7 +1,7 @@
 //! The command line: one module for each subcommand.
 
-mod doctor;
 mod check;
+mod doctor;
 mod exec;
 mod init;
 mod report;
