@@ -1,0 +1,63 @@
+//! Random and bursty loss. Each bound on chance is four standard deviations or more.
+
+use std::io::Write;
+use std::net::{Shutdown, TcpStream};
+use std::os::fd::AsRawFd;
+
+use nix::sys::socket::{SockaddrStorage, connect};
+
+use crate::assert_within;
+use crate::lab::Lab;
+use crate::trace::Stream;
+
+#[test]
+fn a_tenth_of_a_percent_loses_a_hundred_in_a_hundred_thousand() {
+    let (_lab, [a, b]) = Lab::pair("delay = '1ms', loss = '0.1%'");
+    let lost = Stream::new(100_000, 20_000).send(&a, &b).lost();
+    assert_within(lost as f64, 60.0..=140.0);
+}
+
+#[test]
+fn bursts_keep_the_mean_loss_and_have_the_mean_length() {
+    let (_lab, [a, b]) = Lab::pair("loss = '20%', burst = 4");
+    let trace = Stream::new(10_000, 10_000).send(&a, &b);
+    assert_within(trace.loss(), 0.157..=0.243);
+    assert_within(trace.burst(), 3.3..=4.8);
+}
+
+#[test]
+fn datagrams_sent_as_one_batch_are_lost_one_by_one_and_fit_the_mtu() {
+    let path = "paths = [{ from = 'a', to = 'b', loss = '10%' }]";
+    let (mut lab, [a, b]) = Lab::with_flags(["a", "b"], path, "--pcap p");
+    let stream = Stream {
+        batch: 10,
+        frame_bytes: 500,
+        ..Stream::new(4000, 5000)
+    };
+    let trace = stream.send(&a, &b);
+    assert_within(trace.loss(), 0.078..=0.122);
+    // Independent losses come in runs of 1 / 0.9.
+    assert_within(trace.burst(), 1.03..=1.21);
+    lab.stop();
+    assert_eq!(lab.captured("b").into_iter().max(), Some(500));
+}
+
+#[test]
+fn tcp_learns_of_loss_only_from_its_peer_and_sends_that_share_again() {
+    const BYTES: u64 = 8 << 20;
+    let (_lab, [a, b]) = Lab::start(
+        ["a", "b"],
+        "paths = [{ from = 'a', to = 'b', delay = '1ms', loss = '1%' }, { from = 'b', to = 'a' }]",
+    );
+    let address = SockaddrStorage::from(b.listener.local_addr().unwrap());
+    connect(a.tcp.as_raw_fd(), &address).unwrap();
+    let mut sender = TcpStream::from(a.tcp.try_clone().unwrap());
+    let mut receiver = b.listener.accept().unwrap().0;
+    let received = std::thread::spawn(move || std::io::copy(&mut receiver, &mut std::io::sink()));
+    sender.write_all(&vec![0; BYTES as usize]).unwrap();
+    sender.shutdown(Shutdown::Write).unwrap();
+    assert_eq!(received.join().unwrap().unwrap(), BYTES);
+    // About 58 of 5,800 segments, and on a busy machine some that only seemed lost.
+    let share = a.tcp_counter("RetransSegs") / a.tcp_counter("OutSegs");
+    assert_within(share, 0.004..=crate::by_clock(0.017, 0.04));
+}

@@ -1,0 +1,49 @@
+//! The bottleneck and its queue.
+
+use crate::lab::Lab;
+use crate::trace::Stream;
+use crate::{assert_within, by_clock, slack};
+
+#[test]
+fn eight_megabits_are_a_million_bytes_a_second_behind_a_queue_of_the_given_length() {
+    for (keys, queue) in [("'8Mbit'", 50.0), ("'8Mbps', queue = '100ms'", 100.0)] {
+        let (_lab, [a, b]) = Lab::pair(&format!("delay = '10ms', rate = {keys}"));
+        let flood = Stream {
+            frame_bytes: 1000,
+            ..Stream::new(3000, 3000)
+        };
+        let trace = flood.send(&a, &b);
+        let full = trace.sent_in(trace.0[500].sent..f64::MAX);
+        let error = by_clock(2.0, 30.0);
+        assert_within(full.frames_per_second(), 1000.0 - error..=1000.0 + error);
+        // The last place in the queue comes free once in each millisecond.
+        let longest = 10.0 + queue;
+        assert_within(full.median_delay(), longest - 1.0..=longest + slack());
+    }
+}
+
+#[test]
+fn a_rate_that_is_not_reached_leaves_delay_and_jitter_alone() {
+    let (_lab, [a, b]) = Lab::pair("delay = '50ms', jitter = '10ms', rate = '8Mbit'");
+    let trace = Stream::new(3000, 3000).send(&a, &b);
+    assert_eq!(trace.lost(), 0);
+    assert_within(trace.median_delay(), 49.1..=50.9 + slack());
+    assert_within(trace.reordered(), 0.44..=0.53);
+}
+
+#[test]
+fn a_full_queue_holds_up_no_other_path_to_the_same_host() {
+    let (_lab, [a, b, c]) = Lab::start(
+        ["a", "b", "c"],
+        "paths = [
+           { from = 'a', to = 'b', rate = '100kbit', queue = '5s' },
+           { from = 'c', to = 'b', delay = '5ms' },
+         ]",
+    );
+    let mut unread = b.udp.local_addr().unwrap();
+    unread.set_port(1);
+    for _ in 0..50 {
+        a.udp.send_to(&[0; 1200], unread).unwrap();
+    }
+    crate::assert_delay(crate::trace::delay(&c, &b), 5.0);
+}
