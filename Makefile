@@ -24,7 +24,7 @@ reproduce-figures: build ## Run the paper's experiment, or TOPOLOGY=file
 test: ## The tests that need only the build's own tools
 	scripts/test
 
-test-tools: ## The tests that drive other programs: ping, iperf3, tshark, Python, sudo, …
+test-tools: ## The tests that drive other programs: ping, iperf3, tshark, Slurm, Python, sudo, …
 	scripts/test --features tools --test 'tools*'
 
 test-netem: build ## The netem back end, in a QEMU guest with Debian's kernel

@@ -12,6 +12,7 @@ mod results;
 mod score;
 mod sheet;
 mod sim;
+mod slurm;
 mod text;
 mod topology;
 

@@ -7,6 +7,7 @@ mod init;
 mod report;
 mod run;
 mod score;
+mod task;
 
 use std::process::ExitCode;
 
@@ -43,6 +44,9 @@ enum Command {
         /// Only so that `ps` shows it
         name: String,
     },
+    /// One task of a Slurm job. `run --slurm` submits these itself
+    #[command(hide = true)]
+    Task(task::Arguments),
 }
 
 /// Runs the subcommand that the arguments name.
@@ -57,6 +61,7 @@ pub fn dispatch() -> Result<ExitCode> {
         Command::Report(arguments) => report::run(arguments),
         Command::Init(arguments) => init::run(arguments),
         Command::Doctor => doctor::run(),
+        Command::Task(arguments) => task::run(arguments),
         Command::Node { .. } => crate::experiment::contest::serve_node(),
     }
 }

@@ -14,12 +14,14 @@ use crate::lab::programs::{CrossTraffic, Launcher};
 use crate::report::printable;
 use crate::results::RunDirectory;
 use crate::results::record::{self, Engine};
+use crate::slurm::{self, Cluster};
 use crate::topology::{self, Flag, Links, Topology, limits, quantity, word_for};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   sudo fairlag run paper
-  fairlag run mine.toml --engine sim --policies cslag,bounded --contests 1000")]
+  fairlag run mine.toml --engine sim --policies cslag,bounded --contests 1000
+  fairlag run paper --slurm -- --partition=short --time=30")]
 pub struct Arguments {
     /// A topology file, or the name of a built-in one
     topology: PathBuf,
@@ -56,6 +58,8 @@ pub struct Arguments {
     /// Finish an interrupted run, keeping its finished cells
     #[arg(long)]
     resume: bool,
+    #[command(flatten)]
+    slurm: slurm::Options,
 }
 
 fn from_to(least: i64, most: i64) -> RangedI64ValueParser {
@@ -106,10 +110,23 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         .out
         .clone()
         .unwrap_or_else(|| default_out(&topology.name));
-    let lab = prepare_lab(&topology, &arguments, &out)?;
+    let runs_commands = runs_commands(&topology, &arguments)?;
+    let (mut lab, mut cluster) = (None, None);
+    if arguments.slurm.is_wanted {
+        let work = slurm::Work::new(&topology, runs_commands);
+        cluster = Some(Cluster::open(
+            &arguments.slurm,
+            work,
+            &out,
+            arguments.resume,
+        )?);
+    } else {
+        lab = prepare_lab(&topology, runs_commands)?;
+        start_captures(lab.as_mut(), &arguments, &out)?;
+    }
 
     let machine = lab.as_ref().map(lab::Options::machine).transpose()?;
-    let run = record::Run {
+    let mut run = record::Run {
         format: record::FORMAT,
         version: env!("CARGO_PKG_VERSION").to_owned(),
         name: topology.name.clone(),
@@ -119,67 +136,81 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         kernel: machine.as_ref().map(|it| it.kernel.clone()),
         cpus: machine.as_ref().map(|it| it.cpus),
         scheduling: machine.as_ref().map(|it| it.scheduling.to_owned()),
+        machines: (cluster.is_some() && topology.engine == Engine::Lab).then(Vec::new),
         cells: experiment.cell_names(),
-        ran_commands: lab.as_ref().is_some_and(|it| it.cross_traffic.is_some()),
+        ran_commands: runs_commands,
         finished: false,
     };
     let directory = RunDirectory::begin(&out, &run, &topology.resolved(), arguments.resume)?;
     let store = directory.store();
-    crate::check::before_run(&topology.base, lab.as_ref(), store)?;
-    experiment::run_cells(store, &run.cells, lab.as_ref(), |index, runner| {
-        experiment.play(index, runner)
-    })?;
+    if let Some(cluster) = cluster {
+        if cluster.run_cells(store, &run.cells)? == slurm::Ending::Interrupted {
+            eprintln!("{RESUME_HINT}");
+            return Ok(ExitCode::from(INTERRUPTED));
+        }
+        slurm::describe_machines(store, &mut run)?;
+    } else {
+        crate::check::before_run(&topology.base, lab.as_ref(), store)?;
+        experiment::run_cells(store, &run.cells, lab.as_ref(), |index, runner| {
+            experiment.play(index, runner)
+        })?;
+    }
     let report = experiment::report(store, &run)?;
     let home = directory.finish(&run)?;
     print!("{report}{}", contest::report::whereabouts(&home));
     Ok(ExitCode::SUCCESS)
 }
 
+/// Whether the file's `commands` are to run. If it has some that are not, says why.
+fn runs_commands(topology: &Topology, arguments: &Arguments) -> Result<bool> {
+    if topology.commands.is_empty() {
+        return Ok(false);
+    }
+    let reason = match (topology.engine, arguments.allow_commands) {
+        (Engine::Sim, _) => ": the simulator runs no programs",
+        (Engine::Lab, false) => "; if you trust them, add --allow-commands",
+        (Engine::Lab, true) => return Ok(topology.commands_to_run().map(|_| true)?),
+    };
+    eprintln!("warning: the file's `commands` are not run{reason}");
+    Ok(false)
+}
+
 /// Gives nothing for the simulator.
-fn prepare_lab(
+pub(super) fn prepare_lab(
     topology: &Topology,
-    arguments: &Arguments,
-    out: &Path,
+    runs_commands: bool,
 ) -> Result<Option<lab::Options>> {
-    let has_commands = !topology.commands.is_empty();
     if topology.engine == Engine::Sim {
-        if arguments.pcap.is_some() {
-            refuse!(
-                "the simulator has no packets to capture; use --engine lab, or leave out --pcap"
-            );
-        }
-        if has_commands {
-            eprintln!("warning: the file's `commands` are not run: the simulator runs no programs");
-        }
         return Ok(None);
     }
-    let runs_commands = has_commands && arguments.allow_commands;
-    let commands = runs_commands
-        .then(|| topology.commands_to_run())
-        .transpose()?;
-    if has_commands && !runs_commands {
-        eprintln!(
-            "warning: the file's `commands` are not run; if you trust them, add --allow-commands"
-        );
-    }
     let mut options = lab::prepare(topology.links, lab::Interrupt::Ends(RESUME_HINT))?;
-    if let Some(commands) = commands {
+    if runs_commands {
         options.cross_traffic = Some(CrossTraffic {
             launcher: Launcher::new(&topology.base.network.hosts, &options)?,
-            commands: commands.to_vec(),
+            commands: topology.commands_to_run()?.to_vec(),
         });
-    }
-    if let Some(directory) = &arguments.pcap {
-        let captures = options
-            .captures
-            .insert(lab::Captures::open(directory, Some(out))?);
-        if !arguments.resume {
-            captures.clear()?;
-        }
     }
     Ok(Some(options))
 }
 
+fn start_captures(lab: Option<&mut lab::Options>, arguments: &Arguments, out: &Path) -> Result<()> {
+    let Some(directory) = &arguments.pcap else {
+        return Ok(());
+    };
+    let Some(lab) = lab else {
+        refuse!("the simulator has no packets to capture; use --engine lab, or leave out --pcap");
+    };
+    let captures = lab
+        .captures
+        .insert(lab::Captures::open(directory, Some(out))?);
+    if !arguments.resume {
+        captures.clear()?;
+    }
+    Ok(())
+}
+
+/// As a shell reports Ctrl-C.
+const INTERRUPTED: u8 = 130;
 const RESUME_HINT: &str = "Interrupted. The same command with --resume finishes the run.";
 
 fn default_out(name: &str) -> PathBuf {

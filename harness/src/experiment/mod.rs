@@ -8,7 +8,7 @@ mod sweep;
 use anyhow::Result;
 
 pub use stage::{Placed, Recording, Stage};
-pub use sweep::{Runner, run_cells};
+pub use sweep::{Runner, is_done, run_cells};
 
 use crate::results::{Store, record};
 use crate::topology::Topology;

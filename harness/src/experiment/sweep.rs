@@ -20,6 +20,12 @@ pub struct Runner<'a> {
     progress: &'a Progress,
 }
 
+/// Whether `store` holds the cell complete.
+pub fn is_done(store: &Store, cell: &str) -> bool {
+    let has = |file| store.path(&format!("cells/{cell}/{file}")).is_file();
+    has("done.json") && has("events.csv")
+}
+
 /// Calls `run` with the index of each of `cells` that `store` does not yet hold complete.
 pub fn run_cells(
     store: &Store,
@@ -27,11 +33,10 @@ pub fn run_cells(
     lab: Option<&lab::Options>,
     run: impl Fn(usize, &Runner) -> Result<record::Done> + Sync,
 ) -> Result<()> {
-    let is_done = |cell: &str| {
-        let has = |file| store.path(&format!("cells/{cell}/{file}")).is_file();
-        has("done.json") && has("events.csv")
-    };
-    let to_do = cells.iter().enumerate().filter(|(_, cell)| !is_done(cell));
+    let to_do = cells
+        .iter()
+        .enumerate()
+        .filter(|(_, cell)| !is_done(store, cell));
     let to_do: Vec<_> = to_do.collect();
     if to_do.len() < cells.len() {
         let (done, all) = (cells.len() - to_do.len(), cells.len());

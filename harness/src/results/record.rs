@@ -35,6 +35,9 @@ pub struct Run {
     pub cpus: Option<usize>,
     /// `fifo` or `normal`.
     pub scheduling: Option<String>,
+    /// Present for a lab run on a cluster. The four fields before then hold what these share.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub machines: Option<Vec<Machine>>,
     /// Whether the topology's `commands` ran in each cell.
     #[serde(default)]
     pub ran_commands: bool,
@@ -42,6 +45,16 @@ pub struct Run {
     pub cells: Vec<String>,
     /// Whether every cell has run and been reported.
     pub finished: bool,
+}
+
+/// `cells/<cell>/machine.json`: the node of a cluster that ran the cell.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Machine {
+    pub host: String,
+    pub links: String,
+    pub kernel: String,
+    pub cpus: usize,
+    pub scheduling: String,
 }
 
 /// `cells/<cell>/cell.json`: what a cell of the contest workload was asked to do.

@@ -120,10 +120,15 @@ fn check_same(
         "the topology or its flags have changed"
     } else if (&earlier.version, earlier.format) != (&run.version, run.format) {
         "fairlag's version has changed"
-    } else if earlier.links != run.links {
-        "the link back end has changed"
     } else if earlier.ran_commands != run.ran_commands {
         "--allow-commands has changed"
+    } else if earlier.machines.is_some() != run.machines.is_some() {
+        "--slurm has changed"
+    } else if run.machines.is_some() {
+        // Each cell records its own machine.
+        return Ok(());
+    } else if earlier.links != run.links {
+        "the link back end has changed"
     } else if machine(earlier) != machine(run) {
         "the kernel, the CPUs or the scheduling obtained have changed"
     } else {

@@ -1,0 +1,57 @@
+//! Which machines ran a lab's cells. The login node ran none.
+
+use anyhow::{Context, Result};
+
+use crate::lab;
+use crate::results::Store;
+use crate::results::record::{Machine, Run};
+
+pub(super) fn file(cell: &str) -> String {
+    format!("cells/{cell}/machine.json")
+}
+
+/// Slurm's name for the node of this task.
+pub fn node_name() -> String {
+    std::env::var("SLURMD_NODENAME").unwrap_or_default()
+}
+
+pub(super) fn this_one(lab: &lab::Options) -> Result<Machine> {
+    let machine = lab.machine()?;
+    Ok(Machine {
+        host: node_name(),
+        links: lab.back_end.name().to_owned(),
+        kernel: machine.kernel,
+        cpus: machine.cpus,
+        scheduling: machine.scheduling.to_owned(),
+    })
+}
+
+/// Lists the machines of a lab run on a cluster, and gives the run what they have in common.
+pub fn describe_machines(store: &Store, run: &mut Run) -> Result<()> {
+    let Some(machines) = &mut run.machines else {
+        return Ok(());
+    };
+    for cell in &run.cells {
+        let machine = store.read_json(&file(cell))?;
+        machines.push(machine.with_context(|| format!("cell {cell} has no machine.json"))?);
+    }
+    machines.sort();
+    machines.dedup();
+    run.links = common(machines, "link back end", |it| it.links.clone());
+    run.kernel = common(machines, "kernel", |it| it.kernel.clone());
+    run.cpus = common(machines, "number of CPUs", |it| it.cpus);
+    run.scheduling = common(machines, "scheduling", |it| it.scheduling.clone());
+    Ok(())
+}
+
+fn common<T: PartialEq>(machines: &[Machine], what: &str, of: impl Fn(&Machine) -> T) -> Option<T> {
+    let first = of(machines.first()?);
+    if machines.iter().any(|it| of(it) != first) {
+        eprintln!(
+            "warning: the cells ran on machines that differ in their {what}; run.json lists them, \
+             and sbatch's --constraint chooses among them"
+        );
+        return None;
+    }
+    Some(first)
+}
