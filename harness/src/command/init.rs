@@ -1,6 +1,5 @@
 //! `fairlag init`.
 
-use std::io::{ErrorKind, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -55,8 +54,5 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
             .expect("clap checks the name")
             .to_owned(),
     };
-    match std::io::stdout().write_all(text.as_bytes()) {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
-        _ => Ok(ExitCode::SUCCESS),
-    }
+    super::print_file(text.as_bytes())
 }

@@ -1,6 +1,7 @@
 //! The command line: one module for each subcommand.
 
 mod check;
+mod completions;
 mod doctor;
 mod exec;
 mod init;
@@ -9,6 +10,7 @@ mod run;
 mod score;
 mod task;
 
+use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -17,6 +19,11 @@ use clap::{Parser, Subcommand};
 /// Shows whether a networked game is fair to distant players, and what fairness costs
 #[derive(Parser)]
 #[command(name = "fairlag", version)]
+#[command(after_help = "Examples:
+  fairlag run paper --engine sim     the paper's experiment, simulated
+  sudo fairlag run paper             the same with real packets
+  fairlag init > mine.toml           a network of your own
+  fairlag help run                   a subcommand's flags and examples")]
 struct Arguments {
     #[command(subcommand)]
     command: Command,
@@ -37,7 +44,12 @@ enum Command {
     /// Prints a commented topology to start from: a built-in one, or one from measured round trips
     Init(init::Arguments),
     /// Shows what this machine allows, how precise it is, and how to mend what is missing
+    #[command(after_help = "Examples:
+  fairlag doctor
+  sudo fairlag doctor")]
     Doctor,
+    /// Prints the script with which a shell completes fairlag's subcommands and flags
+    Completions(completions::Arguments),
     /// One node of a cell. `run` starts these itself
     #[command(hide = true)]
     Node {
@@ -61,7 +73,16 @@ pub fn dispatch() -> Result<ExitCode> {
         Command::Report(arguments) => report::run(arguments),
         Command::Init(arguments) => init::run(arguments),
         Command::Doctor => doctor::run(),
+        Command::Completions(arguments) => completions::run(arguments),
         Command::Task(arguments) => task::run(arguments),
         Command::Node { .. } => crate::experiment::contest::serve_node(),
+    }
+}
+
+/// Ends a subcommand whose result is a file on stdout. The reader may stop early, as `head` does.
+fn print_file(content: &[u8]) -> Result<ExitCode> {
+    match std::io::stdout().write_all(content) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(ExitCode::SUCCESS),
     }
 }

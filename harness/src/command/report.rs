@@ -12,6 +12,9 @@ use crate::experiment::contest::report::{self, Report};
 use crate::results::{Store, record};
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  fairlag report results/paper
+  fairlag report results/before results/after --out results/change")]
 pub struct Arguments {
     /// Directories that `fairlag run` wrote; the others are compared with the first
     #[arg(required = true, value_name = "DIR")]

@@ -19,6 +19,10 @@ use crate::score::{Clocks, Log, Score};
 use thresholds::Thresholds;
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  fairlag score events.csv
+  fairlag score server.csv clients/*.csv --out scored
+  fairlag score playtest/*.csv --clocks separate")]
 pub struct Arguments {
     /// One game's log, in one file or several: time_ns,event,player,action,update,stamp_ns
     #[arg(required = true, value_name = "EVENTS.csv")]
