@@ -111,10 +111,18 @@ impl Table {
     pub fn csv(&self) -> Result<Vec<u8>> {
         let mut writer = csv::Writer::from_writer(Vec::new());
         writer.write_record(self.columns.iter().map(|name| guarded(name).into_owned()))?;
+        let mut csv = writer.into_inner()?;
+        self.write_rows(&mut csv)?;
+        Ok(csv)
+    }
+
+    /// As CSV without the header, for a file that is written a part at a time.
+    pub fn write_rows(&self, file: &mut dyn std::io::Write) -> Result<()> {
+        let mut writer = csv::Writer::from_writer(file);
         for row in &self.rows {
             writer.write_record(row.iter().map(Field::for_csv))?;
         }
-        Ok(writer.into_inner()?)
+        Ok(writer.flush()?)
     }
 }
 

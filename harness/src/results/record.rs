@@ -84,6 +84,16 @@ pub struct Cell {
     /// Present if the cell answers a question of its own, apart from the sweep over policies.
     #[serde(default)]
     pub study: Option<Study>,
+    /// Present if the sweep has several repeats.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub repeat: Option<Repeat>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Repeat {
+    /// From 1.
+    pub number: u32,
+    pub seed: u64,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -132,7 +142,7 @@ pub struct Setting {
 }
 
 /// A player's place in one cell. The names are users' text.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Seat {
     pub name: String,
     pub team: Option<String>,

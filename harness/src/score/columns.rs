@@ -2,18 +2,18 @@
 
 use fairlag_nodes::Span;
 
-use super::{Estimate, Response, Score, Spreads, Standing};
+use super::{Estimate, Fared, Summary};
 use crate::report::{Field, Reading};
 
 /// A column's name, and how to fill it.
 pub type Column<T> = (&'static str, fn(&T) -> Field);
 
 /// The measures of `summary.csv`.
-pub const SUMMARY: &[Column<Score>] = &[
-    ("contests", |s| s.contests.len().into()),
-    ("response_mean_ms", |s| value(mean(&s.response))),
-    ("response_p99_ms", |s| p99(&s.response)),
-    ("spread_p50_ms", |s| s.spread_p50.into()),
+pub const SUMMARY: &[Column<Summary>] = &[
+    ("contests", |s| s.contests.into()),
+    ("response_mean_ms", |s| value(s.mean_response())),
+    ("response_p99_ms", |s| s.response_p99.into()),
+    ("spread_p50_ms", |s| value(s.median_spread)),
     ("spread_p95_ms", |s| s.spread_p95.into()),
     ("pair_accuracy", |s| value(s.pair_accuracy)),
     ("fastest_wins", |s| value(s.fastest_wins)),
@@ -21,28 +21,28 @@ pub const SUMMARY: &[Column<Score>] = &[
     ("late", |s| s.late.into()),
     ("dropped", |s| s.dropped.into()),
     ("lost", |s| s.lost.into()),
-    ("claim_response_mean_ms", |s| value(mean(&s.claim_response))),
-    ("claim_response_p99_ms", |s| p99(&s.claim_response)),
-    ("resolution_mean_ms", |s| value(resolution(s))),
-    ("resolution_low_ms", |s| low(resolution(s))),
-    ("resolution_high_ms", |s| high(resolution(s))),
-    ("response_low_ms", |s| low(mean(&s.response))),
-    ("response_high_ms", |s| high(mean(&s.response))),
+    ("claim_response_mean_ms", |s| s.claim_response.into()),
+    ("claim_response_p99_ms", |s| s.claim_response_p99.into()),
+    ("resolution_mean_ms", |s| value(s.mean_resolution())),
+    ("resolution_low_ms", |s| low(s.mean_resolution())),
+    ("resolution_high_ms", |s| high(s.mean_resolution())),
+    ("response_low_ms", |s| low(s.mean_response())),
+    ("response_high_ms", |s| high(s.mean_response())),
     ("pair_accuracy_low", |s| low(s.pair_accuracy)),
     ("pair_accuracy_high", |s| high(s.pair_accuracy)),
     ("fastest_wins_low", |s| low(s.fastest_wins)),
     ("fastest_wins_high", |s| high(s.fastest_wins)),
-    ("unseen_claims", |s| s.left_out.unseen_claims.into()),
-    ("early_claims", |s| s.left_out.early_claims.into()),
-    ("further_claims", |s| s.left_out.further_claims.into()),
-    ("unsent_actions", |s| s.left_out.unsent_actions.into()),
-    ("repeated_rows", |s| s.left_out.repeated_rows.into()),
-    ("cut_lines", |s| s.left_out.cut_lines.len().into()),
+    ("unseen_claims", |s| s.unseen_claims.into()),
+    ("early_claims", |s| s.early_claims.into()),
+    ("further_claims", |s| s.further_claims.into()),
+    ("unsent_actions", |s| s.unsent_actions.into()),
+    ("repeated_rows", |s| s.repeated_rows.into()),
+    ("cut_lines", |s| s.cut_lines.into()),
 ];
 
 /// The measures of `players.csv` and `teams.csv`.
-pub const STANDING: &[Column<Standing>] = &[
-    ("response_mean_ms", |s| value(mean(&s.response))),
+pub const STANDING: &[Column<Fared>] = &[
+    ("response_mean_ms", |s| value(s.response)),
     ("win_share", |s| value(s.win_share)),
     ("win_share_low", |s| low(s.win_share)),
     ("win_share_high", |s| high(s.win_share)),
@@ -50,9 +50,9 @@ pub const STANDING: &[Column<Standing>] = &[
     ("head_start_ms", |s| value(s.head_start)),
     ("head_start_low_ms", |s| low(s.head_start)),
     ("head_start_high_ms", |s| high(s.head_start)),
-    ("response_low_ms", |s| low(mean(&s.response))),
-    ("response_high_ms", |s| high(mean(&s.response))),
-    ("response_p99_ms", |s| p99(&s.response)),
+    ("response_low_ms", |s| low(s.response)),
+    ("response_high_ms", |s| high(s.response)),
+    ("response_p99_ms", |s| s.response_p99.into()),
     ("entered", |s| s.entered.into()),
 ];
 
@@ -60,13 +60,13 @@ pub fn names<T>(columns: &[Column<T>]) -> impl Iterator<Item = &'static str> {
     columns.iter().map(|column| column.0)
 }
 
-pub fn fields<T>(columns: &[Column<T>], of: &T) -> impl Iterator<Item = Field> {
-    columns.iter().map(|column| column.1(of))
+pub fn fields<T>(columns: &[Column<T>], of: &T) -> Vec<Field> {
+    columns.iter().map(|column| column.1(of)).collect()
 }
 
-/// The values of θ for `fairness.csv`: even, round steps from 0 until the rate is level.
-pub fn thetas(spreads: &Spreads) -> impl Iterator<Item = Span> + use<> {
-    let widest = spreads.widest().unwrap_or(Span::ZERO);
+/// The values of θ for `fairness.csv`: even, round steps from 0 until beyond the `widest` spread.
+pub fn thetas(widest: Option<Span>) -> impl Iterator<Item = Span> + use<> {
+    let widest = widest.unwrap_or(Span::ZERO);
     let reach = widest.max(Span::from_millis(10)).nanos();
     let mut step = Span::from_micros(100);
     while reach / step.nanos() >= 2000 {
@@ -79,18 +79,6 @@ impl From<Estimate> for Reading {
     fn from(Estimate { value, low, high }: Estimate) -> Self {
         Self { value, low, high }
     }
-}
-
-fn mean(response: &Option<Response>) -> Option<Estimate> {
-    response.as_ref().map(|response| response.mean.estimate())
-}
-
-fn p99(response: &Option<Response>) -> Field {
-    response.as_ref().map(|response| response.p99).into()
-}
-
-fn resolution(score: &Score) -> Option<Estimate> {
-    score.resolution.as_ref().map(|mean| mean.estimate())
 }
 
 fn value(estimate: Option<Estimate>) -> Field {

@@ -11,6 +11,7 @@ mod response;
 mod standing;
 mod stats;
 mod story;
+mod summary;
 #[cfg(test)]
 mod tests;
 mod warnings;
@@ -19,8 +20,9 @@ pub use contest::Contest;
 pub use log::{Clocks, Log};
 pub use response::Response;
 pub use standing::Standing;
-pub use stats::{Estimate, Mean, Spreads};
+pub use stats::{Average, Estimate, Mean, Repeats, Spreads};
 pub use story::{Part, Story};
+pub use summary::{Fared, Summary};
 
 use stats::quantile;
 

@@ -17,6 +17,8 @@ pub struct Sweep {
     pub crowds: Vec<usize>,
     /// Numbers of servers with which to play.
     pub server_counts: Vec<usize>,
+    /// With how many seeds each cell is played.
+    pub repeats: u32,
 }
 
 impl Sweep {
@@ -32,7 +34,8 @@ impl Sweep {
 
     pub fn cells(&self) -> usize {
         let studies = 2 * self.crowds.len() + self.server_counts.len();
-        self.contenders().len() * self.max_delays.as_ref().map_or(1, Vec::len) + studies
+        let levels = self.max_delays.as_ref().map_or(1, Vec::len);
+        (self.contenders().len() * levels + studies) * self.repeats as usize
     }
 }
 
@@ -60,7 +63,7 @@ pub(super) fn read(
     let policies = policies.distinct(|it| it.choice(&named_policies()))?;
     let budgets = section.or("budgets", vec!["80ms", "110ms", "150ms"])?;
     let budgets = ascending(budgets, |it| it.time(limits::GAME_TIME))?;
-    section.or("repeats", 1)?.whole(1..=1)?;
+    let repeats = section.or("repeats", 1)?.whole(1..=limits::CELLS as u64)? as u32;
 
     let distances = players
         .iter()
@@ -82,6 +85,7 @@ pub(super) fn read(
     let sweep = Sweep {
         policies,
         budgets,
+        repeats,
         max_delays: section.optional("max_delays", |list| ascending(list, level))?,
         crowds: counts("crowds", players.len())?,
         server_counts: counts("server_counts", servers.len())?,

@@ -147,8 +147,41 @@ pub struct Run(TempDir);
 
 impl Run {
     pub fn saved(engine: &str, cells: &[Cell]) -> Self {
-        let run = Self(TempDir::new().unwrap());
         let names: Vec<_> = (0..cells.len()).map(|index| format!("c{index}")).collect();
+        Self::named(engine, &names, cells)
+    }
+
+    /// A run whose every cell has these repeats.
+    pub fn repeated<const N: usize>(engine: &str, cells: &[[Cell; N]]) -> Self {
+        let names = (0..cells.len() * N).map(|at| format!("c{}-r{}", at / N, at % N + 1));
+        Self::named(engine, &names.collect::<Vec<_>>(), cells.as_flattened())
+    }
+
+    /// What `fairlag run` makes of a topology in the simulator.
+    pub fn simulated(topology: &str, flags: &[&str]) -> Self {
+        let run = Self(TempDir::new().unwrap());
+        fs::write(run.path("t.toml"), topology).unwrap();
+        let mut command = Command::new(env!("CARGO_BIN_EXE_fairlag"));
+        command.args(["run", "t.toml", "--engine", "sim", "--out", "."]);
+        succeeded(
+            command
+                .args(flags)
+                .current_dir(run.root())
+                .output()
+                .unwrap(),
+        );
+        run
+    }
+
+    /// What `fairlag report` makes of a run that is saved elsewhere.
+    pub fn redrawn(saved: &Path) -> Self {
+        let run = Self(TempDir::new().unwrap());
+        succeeded(report(&[saved, Path::new("--out"), run.root()]));
+        run
+    }
+
+    fn named(engine: &str, names: &[String], cells: &[Cell]) -> Self {
+        let run = Self(TempDir::new().unwrap());
         for (name, cell) in names.iter().zip(cells) {
             let directory = run.path("cells").join(name);
             fs::create_dir_all(&directory).unwrap();
@@ -205,6 +238,16 @@ impl Run {
         column(&self.path(table), name)
     }
 
+    /// The words of `report.html`, without its markup.
+    pub fn page(&self) -> String {
+        let html = self.read("report.html");
+        let texts = html
+            .split('<')
+            .filter_map(|part| Some(part.split_once('>')?.1));
+        let words: Vec<_> = texts.flat_map(str::split_whitespace).collect();
+        words.join(" ")
+    }
+
     /// A statement's verdict and evidence.
     pub fn claim(&self, id: &str) -> Option<(String, String)> {
         let row = self
@@ -244,4 +287,12 @@ pub fn column(table: &Path, name: &str) -> Vec<String> {
     let rows = csv::Reader::from_path(table).unwrap().into_deserialize();
     rows.map(|row: Result<HashMap<String, String>, _>| row.unwrap()[name].clone())
         .collect()
+}
+
+#[track_caller]
+pub fn assert_near(found: &[String], expected: &[f64]) {
+    let is_near =
+        |(text, value): (&String, &f64)| (text.parse::<f64>().unwrap() - value).abs() < 1e-3;
+    let all_near = found.len() == expected.len() && found.iter().zip(expected).all(is_near);
+    assert!(all_near, "{found:?} is not {expected:?}");
 }

@@ -3,6 +3,10 @@
 mod comparison;
 mod figures;
 mod fixture;
+mod formats;
+mod large;
+mod page;
 mod refusals;
+mod repeats;
 mod tables;
 mod verdicts;

@@ -2,6 +2,7 @@
 
 mod figures;
 mod overview;
+mod page;
 mod tables;
 mod thresholds;
 
@@ -13,7 +14,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use crate::bad_input::refuse;
-use crate::report::{printable, save_figures};
+use crate::report::{Page, printable, save_figures};
 use crate::results::Store;
 use crate::score::{Clocks, Log, Score};
 use thresholds::Thresholds;
@@ -27,7 +28,7 @@ pub struct Arguments {
     /// One game's log, in one file or several: time_ns,event,player,action,update,stamp_ns
     #[arg(required = true, value_name = "EVENTS.csv")]
     files: Vec<PathBuf>,
-    /// Also write tables and figures to this directory
+    /// Also write report.html, tables and figures to this directory
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
     /// Whose clock the times were read from
@@ -131,8 +132,11 @@ fn save(out: &Path, score: &Score, clocks: Clocks) -> Result<()> {
     tables
         .iter()
         .try_for_each(|(name, _)| store.check_free(name))?;
+    store.check_free(Page::FILE)?;
     for (name, table) in tables {
         store.write(name, table.csv()?)?;
     }
-    save_figures(&store, &figures::all(score, clocks))
+    let figures = figures::all(score, clocks);
+    save_figures(&store, &figures)?;
+    page::of(score, clocks, figures).save(&store)
 }

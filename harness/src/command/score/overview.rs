@@ -11,13 +11,12 @@ const MOST_SHOWN: usize = 40;
 pub const HEAD_START: &str = "With a head start of 10 ms one can react 10 ms more slowly than the average rival and draw level.";
 
 pub fn text(score: &Score, clocks: Clocks) -> String {
-    let mut text = format!(
-        "{}\n{}",
-        measures(score, clocks),
-        standings("player", &score.players, clocks)
-    );
-    if !score.teams.is_empty() {
-        text += &format!("\n{}", standings("team", &score.teams, clocks));
+    let mut text = measures(score, clocks).to_string();
+    for (side, own) in [("player", &score.players), ("team", &score.teams)] {
+        if !own.is_empty() {
+            text += &format!("\n{}", standings(side, own, clocks));
+            text.extend(omission(side, own).map(|sentence| sentence + "\n"));
+        }
     }
     format!("{text}\n{HEAD_START}\n")
 }
@@ -48,7 +47,7 @@ pub fn omission(side: &str, standings: &[Standing]) -> Option<String> {
         .then(|| format!("Of {all} {side}s, the {MOST_SHOWN} most and least favoured are shown."))
 }
 
-fn measures(score: &Score, clocks: Clocks) -> Table {
+pub fn measures(score: &Score, clocks: Clocks) -> Table {
     let mut table = Table::new(["measure", "value", "95% interval"]);
     let mut row =
         |name: &str, [value, interval]: [Field; 2]| table.push([name.into(), value, interval]);
@@ -81,7 +80,7 @@ fn measures(score: &Score, clocks: Clocks) -> Table {
     table
 }
 
-fn standings(side: &str, standings: &[Standing], clocks: Clocks) -> String {
+pub fn standings(side: &str, standings: &[Standing], clocks: Clocks) -> Table {
     let response = format!("{} (ms)", response_name(clocks));
     let mut table = Table::new([
         side,
@@ -111,11 +110,10 @@ fn standings(side: &str, standings: &[Standing], clocks: Clocks) -> String {
             Field::fixed(response, 2),
         ]);
     }
-    let omission = omission(side, standings).map(|sentence| sentence + "\n");
-    format!("{table}{}", omission.unwrap_or_default())
+    table
 }
 
-fn stands(head_start: Estimate) -> &'static str {
+pub fn stands(head_start: Estimate) -> &'static str {
     // Half of the last digit shown.
     const LEVEL: f64 = 0.005;
     match head_start {

@@ -4,7 +4,7 @@ use std::iter::repeat_n;
 
 use crate::report::{Field, Table};
 use crate::score::columns::{self, STANDING, SUMMARY};
-use crate::score::{Clocks, Score};
+use crate::score::{Clocks, Fared, Score, Summary};
 
 /// The columns that name a run's cell.
 const CELL: [&str; 3] = ["policy", "budget_ms", "max_delay_ms"];
@@ -25,7 +25,7 @@ pub fn all(score: &Score, clocks: Clocks) -> [(&'static str, Table); 4] {
 
 fn summary(score: &Score, clocks: &str) -> Table {
     let mut names: Vec<_> = columns::names(SUMMARY).collect();
-    let mut fields: Vec<_> = columns::fields(SUMMARY, score).collect();
+    let mut fields = columns::fields(SUMMARY, &Summary::of(score));
     let after_lost = 1 + names.iter().take_while(|&&name| name != "lost").count();
     names.splice(after_lost..after_lost, ["disturbed", "trust"]);
     fields.splice(after_lost..after_lost, repeat_n(Field::Empty, 2));
@@ -37,7 +37,7 @@ fn summary(score: &Score, clocks: &str) -> Table {
 fn fairness(score: &Score) -> Table {
     let complete = score.complete.map(|share| share.value);
     let rows = score.spreads.iter().flat_map(|spreads| {
-        columns::thetas(spreads).map(move |theta| {
+        columns::thetas(spreads.widest()).map(move |theta| {
             let rate = spreads.rate(theta);
             let numbers = [theta.millis(), rate.value, rate.low, rate.high];
             numbers
@@ -56,7 +56,7 @@ fn players(score: &Score, clocks: &str) -> Table {
     let rows = score.players.iter().map(|player| {
         [player.name.as_str().into(), Field::Empty]
             .into_iter()
-            .chain(columns::fields(STANDING, player))
+            .chain(columns::fields(STANDING, &Fared::of(player)))
             .chain([player.team.as_deref().into(), clocks.into()])
     });
     table(names.chain(["team", "clocks"]), rows)
@@ -66,7 +66,7 @@ fn teams(score: &Score, clocks: &str) -> Table {
     let names = ["team"].into_iter().chain(columns::names(STANDING));
     let rows = score.teams.iter().map(|team| {
         let name = [team.name.as_str().into()].into_iter();
-        name.chain(columns::fields(STANDING, team))
+        name.chain(columns::fields(STANDING, &Fared::of(team)))
             .chain([clocks.into()])
     });
     table(names.chain(["clocks"]), rows)

@@ -65,6 +65,10 @@ pub fn cell(cast: &Cast, written: &Network) -> record::Cell {
         players,
         regions: regions.filter(|_| !is_simple).collect(),
         study: cast.cell.study,
+        repeat: cast.cell.repeat.map(|number| record::Repeat {
+            number,
+            seed: cast.rules.seed,
+        }),
     }
 }
 

@@ -8,7 +8,7 @@ use fairlag_nodes::game::{
 use fairlag_nodes::node::NodeId;
 use fairlag_nodes::{PlayerId, Rules, Span, Time};
 
-use super::Cell;
+use super::cell::{Cell, without_repeat};
 use super::seating::{Seating, route};
 use super::timetable::Timetable;
 use crate::experiment::{Placed, Stage};
@@ -34,7 +34,7 @@ impl<'a> Cast<'a> {
         let mut rules = game.rules;
         rules.policy = cell.policy;
         rules.budget = cell.budget.unwrap_or(rules.budget);
-        rules.seed = variant.seed;
+        rules.seed = cell.seed(variant.seed);
         let seating = Seating::new(game, &variant.network, cell);
         let servers = game.servers.iter().map(|server| server.host);
         let has_players = |&host: &HostId| seating.players.iter().any(|it| it.server == host);
@@ -68,11 +68,11 @@ impl<'a> Cast<'a> {
         let agent_hosts = self.agent_hosts.iter().map(|&host| self.agent_host(host));
         // Each cell's links draw on their own, whichever other cells the sweep has.
         let fold = |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
-        let start = self.variant.seed.wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let start = self.rules.seed.wrapping_mul(0x9e37_79b9_7f4a_7c15);
         Stage {
             network: self.network(),
             nodes: servers.chain(clients).chain(agent_hosts).collect(),
-            seed: self.cell.name.bytes().fold(start, fold),
+            seed: without_repeat(&self.cell.name).bytes().fold(start, fold),
             warm: self.timetable.warm,
             calm: self.timetable.calm,
             end: self.timetable.end,
@@ -188,7 +188,7 @@ impl<'a> Cast<'a> {
         let setup = Setup::Client(ClientSetup {
             player: PlayerId(index as u32),
             agent,
-            seed: self.variant.seed,
+            seed: self.rules.seed,
             reaction: player.reaction.unwrap_or(self.game.workload.reaction),
             join: local(player.join.map_or(Time::ZERO, |it| timetable.warm + it)),
             leave: player.leave.map(|it| local(timetable.warm + it)),
@@ -221,7 +221,7 @@ impl<'a> Cast<'a> {
     /// the network: on the additive sequence of the plastic number, from a point that the seed picks.
     fn start(&self, player: usize) -> Point {
         const STEPS: [u64; 2] = [0xc13f_a9a9_02a6_328f, 0x91e1_0da5_c79e_7b1c];
-        let number = (self.variant.seed << 20).wrapping_add(player as u64);
+        let number = (self.rules.seed << 20).wrapping_add(player as u64);
         let along = |step: u64, low: i32, high: i32| {
             let fraction = number.wrapping_mul(step) >> 32;
             low + ((fraction * u64::from(high.abs_diff(low))) >> 32) as i32

@@ -1,12 +1,14 @@
 //! The cells of a sweep.
 
 use fairlag_nodes::{Policy, Span};
+use rand::{Rng, SeedableRng};
+use rand_pcg::Pcg64Mcg;
 
 use super::seating::route;
 use crate::results::record::Study;
 use crate::topology::{Game, Variant};
 
-/// One policy, budget and level, under one combination of varied values.
+/// One policy, budget and level, under one combination of varied values and one seed.
 pub struct Cell {
     /// Its directory, and the seed of its links.
     pub name: String,
@@ -15,6 +17,27 @@ pub struct Cell {
     pub budget: Option<Span>,
     pub level: Option<Span>,
     pub study: Option<Study>,
+    /// From 1, if the sweep has several repeats.
+    pub repeat: Option<u32>,
+}
+
+impl Cell {
+    /// The first repeat has the run's `seed`. The others draw theirs from it, so that runs with
+    /// neighbouring seeds share no repeat. Each is one that `--seed` accepts, and fits the 15 digits
+    /// that a spreadsheet keeps.
+    pub fn seed(&self, seed: u64) -> u64 {
+        let draws = Pcg64Mcg::seed_from_u64(seed).random_iter::<u64>();
+        let later = draws.take(self.repeat.map_or(0, |number| number as usize - 1));
+        later.last().map_or(seed, |drawn| drawn >> 16)
+    }
+}
+
+/// What the names of a cell's repeats have in common.
+pub fn without_repeat(name: &str) -> &str {
+    match name.rsplit_once("-r") {
+        Some((stem, number)) if number.parse::<u32>().is_ok() => stem,
+        _ => name,
+    }
 }
 
 pub fn cells(game: &Game, variants: usize) -> Vec<Cell> {
@@ -34,26 +57,34 @@ pub fn cells(game: &Game, variants: usize) -> Vec<Cell> {
     let studies = crowds.chain(game.sweep.server_counts.iter().copied().map(Study::Servers));
     plans.extend(studies.filter_map(|study| Some((*first?, None, Some(study)))));
 
-    let cell =
-        |variant, ((policy, budget), level, study): ((Policy, Option<Span>), Option<Span>, _)| {
-            let parts = [
-                Some(policy.name().to_owned()),
-                budget.map(|budget| budget.to_string()),
-                level.map(|level| format!("at-{level}")),
-                Option::map(study, |study: Study| study.to_string()),
-                (variants > 1).then(|| format!("v{}", variant + 1)),
-            ];
-            Cell {
-                name: parts.into_iter().flatten().collect::<Vec<_>>().join("-"),
-                variant,
-                policy,
-                budget,
-                level,
-                study,
+    // Whole sweeps follow each other, so that a bad spell of the machine spoils one repeat of many
+    // cells, and not every repeat of one.
+    let mut cells = Vec::new();
+    for number in 1..=game.sweep.repeats {
+        let repeat = (game.sweep.repeats > 1).then_some(number);
+        for variant in 0..variants {
+            for &((policy, budget), level, study) in &plans {
+                let parts = [
+                    Some(policy.name().to_owned()),
+                    budget.map(|budget| budget.to_string()),
+                    level.map(|level| format!("at-{level}")),
+                    study.map(|study| study.to_string()),
+                    (variants > 1).then(|| format!("v{}", variant + 1)),
+                    repeat.map(|number| format!("r{number}")),
+                ];
+                cells.push(Cell {
+                    name: parts.into_iter().flatten().collect::<Vec<_>>().join("-"),
+                    variant,
+                    policy,
+                    budget,
+                    level,
+                    study,
+                    repeat,
+                });
             }
-        };
-    let of_variant = |variant| plans.iter().map(move |&plan| cell(variant, plan));
-    (0..variants).flat_map(of_variant).collect()
+        }
+    }
+    cells
 }
 
 /// What the user should know before the run: who cannot be served, and what has no effect.

@@ -2,9 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use statrs::distribution::{ContinuousCDF, StudentsT};
-
-use super::{Estimate, Z};
+use super::{Average, Estimate};
 
 /// The mean of at least one sample. Samples of one contest share its luck, so the error is
 /// judged from how whole contests differ.
@@ -53,15 +51,15 @@ impl Mean {
 
     /// The mean with Student's interval.
     pub fn estimate(&self) -> Estimate {
-        student(self.value, self.variance(), self.freedom())
+        self.average().estimate()
     }
 
-    /// This mean less that of another run, with Welch's interval.
-    pub fn minus(&self, other: &Self) -> Estimate {
-        let (ours, theirs) = (self.variance(), other.variance());
-        let freedom = (ours + theirs).powi(2)
-            / (ours.powi(2) / self.freedom() + theirs.powi(2) / other.freedom());
-        student(self.value - other.value, ours + theirs, freedom)
+    pub fn average(&self) -> Average {
+        Average::with_errors(
+            self.value,
+            self.errors().map(|(_, error)| error),
+            self.freedom(),
+        )
     }
 
     /// This mean less another from the same log, such as another player's. Whatever a contest
@@ -72,8 +70,7 @@ impl Mean {
             *errors.entry(contest).or_default() -= error;
         }
         let freedom = self.freedom().min(other.freedom());
-        let variance = variance(errors.into_values(), freedom);
-        student(self.value - other.value, variance, freedom)
+        Average::with_errors(self.value - other.value, errors.into_values(), freedom).estimate()
     }
 
     /// The mean of samples from 0 to 1, with an interval that stays within those.
@@ -82,7 +79,7 @@ impl Mean {
         // Contests weigh by their samples, so a few large ones are worth fewer than their number.
         let squares: f64 = self.clusters.iter().map(|c| c.samples.powi(2)).sum();
         let fewest = contests.min(self.samples.powi(2) / squares);
-        Estimate::dependent_share(self.value, self.variance(), fewest, self.samples)
+        Estimate::dependent_share(self.value, self.average().variance, fewest, self.samples)
     }
 
     /// How far each contest pulls the mean.
@@ -93,34 +90,7 @@ impl Mean {
         })
     }
 
-    fn variance(&self) -> f64 {
-        variance(self.errors().map(|(_, error)| error), self.freedom())
-    }
-
     fn freedom(&self) -> f64 {
         self.clusters.len() as f64 - 1.0
-    }
-}
-
-fn variance(errors: impl Iterator<Item = f64>, freedom: f64) -> f64 {
-    if freedom == 0.0 {
-        return f64::INFINITY;
-    }
-    errors.map(|error| error * error).sum::<f64>() * (freedom + 1.0) / freedom
-}
-
-fn student(value: f64, variance: f64, freedom: f64) -> Estimate {
-    let factor = match StudentsT::new(0.0, 1.0, freedom) {
-        Ok(t) if freedom < 1000.0 => t.inverse_cdf(0.975),
-        // The first term of the expansion about the normal is good to five digits from here on.
-        Ok(_) => Z + (Z.powi(3) + Z) / (4.0 * freedom),
-        // Without degrees of freedom the variance is zero or infinite, whatever multiplies it.
-        Err(_) => Z,
-    };
-    let reach = factor * variance.sqrt();
-    Estimate {
-        value,
-        low: value - reach,
-        high: value + reach,
     }
 }

@@ -1,17 +1,23 @@
-//! Estimates with 95% intervals. Contests are the sampling unit throughout.
+//! Estimates with 95% intervals. Within one log, contests are the sampling unit.
 
+mod average;
 mod mean;
+mod repeats;
 mod spreads;
 #[cfg(test)]
 mod tests;
 
 use fairlag_nodes::Span;
 
+pub use average::Average;
 pub use mean::Mean;
+pub use repeats::Repeats;
 pub use spreads::Spreads;
 
 /// The standard normal distribution's 97.5th percentile.
 const Z: f64 = 1.959_963_984_540_054;
+/// A variance up to this is only rounding.
+const NO_VARIANCE: f64 = 1e-24;
 
 /// A mean in milliseconds or a share from 0 to 1, with its 95% interval.
 ///
@@ -25,6 +31,15 @@ pub struct Estimate {
 }
 
 impl Estimate {
+    /// A single reading, with an interval of no width.
+    pub fn exact(value: f64) -> Self {
+        Self {
+            value,
+            low: value,
+            high: value,
+        }
+    }
+
     /// The bounds, if they are finite.
     pub fn interval(&self) -> Option<(f64, f64)> {
         (self.low.is_finite() && self.high.is_finite()).then_some((self.low, self.high))
@@ -40,6 +55,14 @@ impl Estimate {
         }
     }
 
+    fn within(self, least: f64, most: f64) -> Self {
+        Self {
+            low: self.low.max(least),
+            high: self.high.min(most),
+            ..self
+        }
+    }
+
     /// The share `successes / trials` with Wilson's interval.
     pub(super) fn share(successes: f64, trials: usize) -> Option<Self> {
         (trials > 0).then(|| Self::wilson(successes / trials as f64, trials as f64))
@@ -51,7 +74,7 @@ impl Estimate {
     /// between `fewest` and `most`. A variance of zero only shows that the sample is too small to
     /// vary, and counts as `fewest`.
     fn dependent_share(value: f64, variance: f64, fewest: f64, most: f64) -> Self {
-        let trials = if variance > 1e-24 {
+        let trials = if variance > NO_VARIANCE {
             (value * (1.0 - value) / variance).clamp(fewest, most)
         } else {
             fewest

@@ -2,7 +2,7 @@
 
 use fairlag_nodes::Span;
 
-use super::Estimate;
+use super::{Average, Estimate};
 
 /// Stands for the spread of a contest that broke an order or in which no claim ran.
 const INFINITE: Span = Span::from_nanos(i64::MAX);
@@ -17,7 +17,12 @@ impl Spreads {
     pub(in crate::score) fn of(spreads: impl Iterator<Item = Option<Span>>) -> Option<Self> {
         let mut sorted: Vec<_> = spreads.map(|spread| spread.unwrap_or(INFINITE)).collect();
         sorted.sort_unstable();
+        sorted.shrink_to_fit();
         (!sorted.is_empty()).then_some(Self(sorted))
+    }
+
+    pub(super) fn merged(parts: &[Self]) -> Option<Self> {
+        Self::of(parts.iter().flat_map(|part| &part.0).copied().map(Some))
     }
 
     /// The fairness rate: the share of contests whose spread is strictly under `theta`.
@@ -38,22 +43,20 @@ impl Spreads {
     /// that any two distributions can have takes its place: A(1 − A) over the smaller run.
     pub fn fairer_than(&self, other: &Self) -> Estimate {
         let (ours, theirs) = (self.0.len() as f64, other.0.len() as f64);
-        let (value, our_variance) = self.placed_among(other);
-        let (_, their_variance) = other.placed_among(self);
-        let variance = our_variance + their_variance;
-        Estimate::dependent_share(value, variance, ours.min(theirs), ours + theirs)
+        let placed = self.placed_among(other);
+        let variance = placed.variance + other.placed_among(self).variance;
+        // A single contest tells nothing of the variance.
+        let variance = if variance.is_finite() { variance } else { 0.0 };
+        Estimate::dependent_share(placed.value, variance, ours.min(theirs), ours + theirs)
     }
 
-    /// The mean over our spreads of the share of theirs that is wider, and that mean's variance.
-    fn placed_among(&self, other: &Self) -> (f64, f64) {
+    /// The mean over our spreads of the share of theirs that is wider.
+    pub(super) fn placed_among(&self, other: &Self) -> Average {
         let wider = self.0.iter().map(|spread| {
             let below = other.0.partition_point(|theirs| theirs < spread);
             let up_to = other.0.partition_point(|theirs| theirs <= spread);
             1.0 - (below + up_to) as f64 / (2 * other.0.len()) as f64
         });
-        let count = self.0.len() as f64;
-        let mean = wider.clone().sum::<f64>() / count;
-        let squares: f64 = wider.map(|share| (share - mean).powi(2)).sum();
-        (mean, squares / (count * (count - 1.0)))
+        Average::of(&wider.collect::<Vec<_>>())
     }
 }

@@ -50,7 +50,11 @@ fn repeating_a_contests_sample_does_not_narrow_students_interval() {
 #[test]
 fn one_contest_bounds_no_mean() {
     let (one, two) = (mean(&[7.0]), mean(&[1.0, 2.0]));
-    for estimate in [one.estimate(), one.minus(&two), two.minus_paired(&one)] {
+    for estimate in [
+        one.estimate(),
+        one.average().minus(two.average()),
+        two.minus_paired(&one),
+    ] {
         assert_eq!(
             (estimate.low, estimate.high),
             (f64::NEG_INFINITY, f64::INFINITY)
@@ -62,7 +66,10 @@ fn one_contest_bounds_no_mean() {
 fn runs_differ_by_welchs_interval_and_players_by_a_paired_one() {
     let (slow, quick) = (mean(&[11.0, 12.0, 13.0]), mean(&[1.0, 2.0, 3.0]));
     // 10 ± t(4) × √(1/3 + 1/3).
-    assert_near(slow.minus(&quick), [10.0, 7.7330, 12.2670]);
+    assert_near(
+        slow.average().minus(quick.average()),
+        [10.0, 7.7330, 12.2670],
+    );
     assert_near(slow.minus_paired(&quick), [10.0; 3]);
     // The differences are 8, 10 and 12: 10 ± t(2) × 2 / √3, with t(2) = 4.303.
     assert_near(
@@ -73,7 +80,12 @@ fn runs_differ_by_welchs_interval_and_players_by_a_paired_one() {
 
 #[test]
 fn runs_without_any_variation_differ_exactly() {
-    assert_near(mean(&[5.0, 5.0]).minus(&mean(&[2.0, 2.0])), [3.0; 3]);
+    assert_near(
+        mean(&[5.0, 5.0])
+            .average()
+            .minus(mean(&[2.0, 2.0]).average()),
+        [3.0; 3],
+    );
 }
 
 #[test]

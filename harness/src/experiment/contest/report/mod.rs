@@ -4,8 +4,11 @@ mod cells;
 mod comparison;
 mod disturbance;
 mod figures;
+mod load;
 mod overview;
 mod page;
+mod pool;
+mod row;
 mod scored;
 mod tables;
 mod verdicts;
@@ -15,7 +18,6 @@ mod world;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use rayon::prelude::*;
 
 use crate::bad_input::refuse;
 use crate::report::{Page, printable, save_figures};
@@ -42,13 +44,9 @@ pub struct Report {
 
 impl Report {
     pub fn load(store: &Store, run: &record::Run) -> Result<Self> {
-        let load = |name: &String| Scored::load(store, name, run.engine);
-        // Collected in two steps so that the error is always that of the first bad cell.
-        let cells: Vec<_> = run.cells.par_iter().map(load).collect();
-        let mut cells = cells.into_iter().collect::<Result<Vec<_>>>()?;
+        let mut cells = load::cells(store, run)?;
         agree_on_settings(&mut cells);
-        let (studies, cells): (_, Vec<_>) =
-            cells.into_iter().partition(|it| it.cell.study.is_some());
+        let studies = cells.extract_if(.., |it| it.cell.study.is_some()).collect();
         if cells.is_empty() {
             let list = store.path("run.json");
             refuse!("{} lists no cells; run it again", list.display());
@@ -64,14 +62,10 @@ impl Report {
     /// Writes the tables, the figures and the page, and returns the text for stdout.
     pub fn write(&self, store: &Store) -> Result<String> {
         let verdicts = verdicts::judge(&self.cells(), &self.studies());
-        for (name, table) in tables::all(self, &verdicts) {
-            store.write(name, table.csv()?)?;
-        }
-        let mut figures = figures::all(self);
+        let figures = figures::all(self)?;
+        tables::save(store, self, &verdicts)?;
         save_figures(store, &figures)?;
-        let drawn = figures.len();
-        figures.truncate(page::MOST_FIGURES);
-        page::of(self, &verdicts, figures, drawn)?.save(store)?;
+        page::of(self, &verdicts, figures)?.save(store)?;
 
         let verdicts: String = verdicts.iter().map(ToString::to_string).collect();
         Ok(format!(
@@ -81,6 +75,10 @@ impl Report {
             overview::what_stopped(&self.cells()),
             words::if_simulated(self.run.engine),
         ))
+    }
+
+    fn cells_and_studies(&self) -> Cells<'_> {
+        self.cells.iter().chain(&self.studies).collect()
     }
 
     fn studies(&self) -> Cells<'_> {

@@ -40,15 +40,15 @@ impl Measure {
 const MEASURES: [Measure; 11] = [
     Measure::always("mean response (ms)", 1, |s| Some(s.response()?.value)),
     Measure::always("resolution (ms)", 1, |s| Some(s.resolution()?.value)),
-    Measure::always("median spread (ms)", 1, |s| s.score.spread_p50),
-    Measure::always("pair accuracy", 3, |s| Some(s.score.pair_accuracy?.value)),
+    Measure::always("median spread (ms)", 1, |s| Some(s.median_spread()?.value)),
+    Measure::always("pair accuracy", 3, |s| Some(s.pair_accuracy()?.value)),
     Measure {
         unremarkable: Some(1.0),
         ..Measure::always("complete", 3, words::complete)
     },
-    Measure::fault("late actions", |s| Some(s.score.late as f64)),
-    Measure::fault("dropped actions", |s| Some(s.score.dropped as f64)),
-    Measure::fault("lost actions", |s| Some(s.score.lost as f64)),
+    Measure::fault("late actions", |s| Some(s.summary.late as f64)),
+    Measure::fault("dropped actions", |s| Some(s.summary.dropped as f64)),
+    Measure::fault("lost actions", |s| Some(s.summary.lost as f64)),
     Measure::fault("diverged clients", |s| Some(s.done.diverged as f64)),
     Measure::fault("disturbed contests", |s| Some(s.disturbed as f64)),
     Measure::fault("packets the lab lost", |s| Some(s.done.lab_lost as f64)),

@@ -90,9 +90,10 @@ pub fn estimate(estimate: Estimate, decimals: usize) -> String {
     }
 }
 
-/// How many contests each cell has.
+/// How many contests each cell has in one repeat.
 fn contests(cells: &Cells) -> String {
-    let counts = || cells.iter().map(|scored| scored.contests);
+    let plays = || cells.iter().flat_map(|scored| scored.plays());
+    let counts = || plays().map(|play| play.summary.contests);
     match (counts().min().unwrap_or(0), counts().max().unwrap_or(0)) {
         (fewest, most) if fewest == most => most.to_string(),
         (fewest, most) => format!("{fewest} to {most}"),
@@ -101,10 +102,22 @@ fn contests(cells: &Cells) -> String {
 
 /// What the intervals rest on.
 pub fn sample(cells: &Cells) -> String {
-    format!(
-        "Contests per cell: {}, from one seed. The intervals take them as independent.",
-        contests(cells)
-    )
+    let contests = contests(cells);
+    match repeats(cells) {
+        Some(repeats) => format!(
+            "Each cell was played with {repeats} seeds; contests with each: {contests}. Measures \
+             are means over these repeats, and the intervals come from how the repeats differ."
+        ),
+        None => format!(
+            "Contests per cell: {contests}, from one seed. The intervals take them as \
+             independent; sweep.repeats gives intervals across seeds."
+        ),
+    }
+}
+
+/// How often each cell was played, if more than once.
+fn repeats(cells: &Cells) -> Option<usize> {
+    Some(cells.first()?.repeats.len()).filter(|&repeats| repeats > 1)
 }
 
 /// What the verdict with this id is about.
@@ -136,6 +149,7 @@ pub fn provenance(run: &Run, cells: &Cells) -> String {
         (Engine::Lab, None) => "Measured in the lab".to_owned(),
     };
     let contests = contests(cells);
+    let unit = repeats(cells).map_or("cell", |_| "repeat");
     let Run {
         version,
         name,
@@ -143,13 +157,16 @@ pub fn provenance(run: &Run, cells: &Cells) -> String {
         ..
     } = run;
     let mut text = format!(
-        "{how} by fairlag {version}: topology {name}, seed {seed}, contests per cell {contests}"
+        "{how} by fairlag {version}: topology {name}, seed {seed}, contests per {unit} {contests}"
     );
     let caps = distinct(cells.iter().filter_map(|scored| scored.cell.cap.as_deref()));
     if !caps.is_empty() {
         text += &format!(", cap = {}", caps.join(" and "));
     }
     text += ".";
+    if let Some(repeats) = repeats(cells) {
+        text += &format!(" Means of {repeats} repeats, with intervals across them.");
+    }
     if cells.iter().any(|scored| scored.noisy()) {
         text += " Noisy: the lab stalled in over a tenth of the contests, or lost packets itself.";
     }
@@ -160,4 +177,14 @@ pub fn provenance(run: &Run, cells: &Cells) -> String {
 pub fn first_settings_only(cells: &Cells) -> Option<String> {
     let first = cells.first_settings();
     (!first.is_empty()).then(|| format!("for {} only", settings(first)))
+}
+
+/// The first few of `names`.
+pub fn some_of(names: &[String]) -> String {
+    const MOST_NAMED: usize = 6;
+    let listed = names[..names.len().min(MOST_NAMED)].join("; ");
+    match names.len().saturating_sub(MOST_NAMED) {
+        0 => listed,
+        more => format!("{listed}; and {more} more"),
+    }
 }

@@ -7,27 +7,21 @@ use fairlag_nodes::Time;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::scored::median_spread;
 use crate::bad_input::{BadInput, refuse};
 use crate::results::record::Cell;
-use crate::score::{Estimate, Log, Score};
+use crate::score::{Log, Repeats, Score, Summary};
 use crate::topology::Role;
 
 pub struct World {
     /// One for each of the cell's regions.
     pub regions: Vec<RegionScore>,
     pub load: Load,
-    pub scene: Vec<Shape>,
 }
 
 pub struct RegionScore {
-    pub contests: usize,
-    /// Of those, how many began after the first node was killed.
+    pub summary: Summary,
+    /// How many of its contests began after the first node was killed.
     pub contests_after_kill: Option<usize>,
-    pub response: Option<Estimate>,
-    pub response_p99: Option<f64>,
-    pub median_spread: Option<Estimate>,
-    pub pair_accuracy: Option<Estimate>,
 }
 
 /// All are per second, and count messages as encoded, without any header.
@@ -69,6 +63,11 @@ fn rows<T: DeserializeOwned>(path: &Path) -> Result<Vec<T>, BadInput> {
     }
 }
 
+/// Where everything was at the end of the cell in `directory`.
+pub fn scene(directory: &Path) -> Result<Vec<Shape>, BadInput> {
+    rows(&directory.join("views.csv"))
+}
+
 impl World {
     /// `directory` is the cell's.
     pub fn load(
@@ -82,7 +81,27 @@ impl World {
         Ok(Self {
             regions: regions.map(|region| score(&region.name)).collect(),
             load: Load::of(&rows(&directory.join("traffic.csv"))?),
-            scene: rows(&directory.join("views.csv"))?,
+        })
+    }
+
+    /// One world for a cell's repeats, if there are any.
+    pub fn across(repeats: &[&Self]) -> Option<Self> {
+        let region = |index| {
+            let each = || repeats.iter().filter_map(|it| it.regions.get(index));
+            let after_kill = each().map(|it: &RegionScore| it.contests_after_kill);
+            RegionScore {
+                summary: Summary::across(each().map(|it| &it.summary)),
+                contests_after_kill: after_kill.sum(),
+            }
+        };
+        let all = Repeats(repeats);
+        Some(Self {
+            regions: (0..repeats.first()?.regions.len()).map(region).collect(),
+            load: Load {
+                bytes_to_player: all.value(|it| it.load.bytes_to_player),
+                bytes_from_player: all.value(|it| it.load.bytes_from_player),
+                busiest_server_messages: all.value(|it| it.load.busiest_server_messages),
+            },
         })
     }
 }
@@ -92,12 +111,8 @@ impl RegionScore {
         let windows = || score.contests.iter().filter_map(|it| it.windows.first());
         let after = |kill| windows().filter(|window| *window.start() > kill).count();
         Self {
-            contests: score.contests.len(),
+            summary: Summary::of(score),
             contests_after_kill: first_kill.map(after),
-            response: score.response.as_ref().map(|it| it.mean.estimate()),
-            response_p99: score.response.as_ref().map(|it| it.p99),
-            median_spread: median_spread(score),
-            pair_accuracy: score.pair_accuracy,
         }
     }
 }

@@ -9,6 +9,8 @@ use crate::topology::HostId;
 
 const BOX_HEIGHT: f64 = 38.0;
 const PADDING: f64 = 5.0;
+/// Keeps a label from seeming to belong to a line that passes close by.
+const CLEARANCE: f64 = 8.0;
 
 /// A centre, and a width and height.
 type Patch = (Spot, (f64, f64));
@@ -115,7 +117,7 @@ fn clearest(line: &[Spot; 2], size: (f64, f64), taken: &[Patch], lines: &[[Spot;
             .filter(|[a, b]| {
                 let (dx, dy) = (b.0 - a.0, b.1 - a.1);
                 let aside = ((x - a.0) * dy - (y - a.1) * dx).abs();
-                aside < (size.0 * dy.abs()).midpoint(size.1 * dx.abs())
+                aside < ((size.0 + CLEARANCE) * dy.abs()).midpoint((size.1 + CLEARANCE) * dx.abs())
             });
         overlaps.sum::<f64>() * 10.0 + crossings.count() as f64
     };

@@ -41,7 +41,7 @@ pub fn draw(map: &Map) -> Drawing {
 
     let mut drawing = Drawing::default();
     let every = ((LETTERS + 1.0) / cell).ceil() as usize;
-    for (index, &host) in hosts.iter().enumerate().step_by(every) {
+    for (index, &host) in hosts.iter().enumerate().skip(every / 2).step_by(every) {
         let along = margin + cell * (index as f64 + 0.5);
         drawing.label("row", map.name(host), (room, along), room);
         // The class turns it about the origin, so that it reads upwards.

@@ -2,21 +2,20 @@
 
 use super::super::cells::Cells;
 use super::super::figures::{
-    INTERVALS, against_level, curve, fairness_panel, level_panel, theta_limit,
+    INTERVALS, Part, against_level, curve, fairness_panel, level_panel, theta_limit,
 };
 use super::{Entrant, Scored, words};
 use crate::report::{Figure, Look, Series};
 
 /// Colour and marker tell the contender, and dashes the run.
 pub(super) fn figures(runs: &[Entrant]) -> Vec<Figure> {
-    let shown: Vec<_> = runs
+    let first_settings = runs
         .iter()
-        .map(|run| run.cells.at_first_settings())
-        .collect();
-    let all: Cells = shown
-        .iter()
-        .flat_map(|cells| cells.iter().copied())
-        .collect();
+        .map(|run| run.cells.at_first_settings().to_vec());
+    let part = Part::of(&first_settings.flatten().collect()).few_budgets();
+    let all = &part.cells;
+    let is_drawn = |scored: &Scored| all.iter().any(|&it| std::ptr::eq(it, scored));
+    let shown: Vec<_> = runs.iter().map(|run| run.cells.only(is_drawn)).collect();
     let contenders = all.distinct(Scored::contender);
     let overlay = |draw: &dyn Fn(String, &Cells) -> Option<Series>| -> Vec<Series> {
         let mut all = Vec::new();
@@ -50,9 +49,23 @@ pub(super) fn figures(runs: &[Entrant]) -> Vec<Figure> {
         panels: vec![level_panel(overlay(&|name, own| {
             Some(against_level(name, own))
         }))],
-        footnote: footnote.clone(),
+        footnote: footnote.clone() + &part.note,
     }];
-    for level in all.distinct(Scored::level) {
+    let has_one_level = |cells: &Cells| cells.distinct(Scored::level).len() == 1;
+    if shown.iter().all(has_one_level) && !has_one_level(all) {
+        // Different networks, which a figure for each level would keep apart.
+        let limit = theta_limit(all);
+        let curves = overlay(&|name, own| Some(curve(&name, own[0], None, limit)));
+        figures.push(Figure {
+            name: "fairness".to_owned(),
+            title: "Fairness rate, run by run".to_owned(),
+            panels: vec![fairness_panel(curves)],
+            footnote: footnote + &part.note,
+        });
+        return figures;
+    }
+    let part = part.clone().few_levels();
+    for level in part.cells.distinct(Scored::level) {
         let limit = theta_limit(&all.only(|scored| scored.level() == level));
         let curves = overlay(&|name, own| {
             Some(curve(
@@ -69,7 +82,7 @@ pub(super) fn figures(runs: &[Entrant]) -> Vec<Figure> {
                 words::millis(level)
             ),
             panels: vec![fairness_panel(curves)],
-            footnote: footnote.clone(),
+            footnote: footnote.clone() + &part.note,
         });
     }
     figures

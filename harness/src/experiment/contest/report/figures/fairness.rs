@@ -93,10 +93,7 @@ pub fn curve(name: &str, scored: &Scored, look: Option<Look>, limit: Span) -> Se
     const STEPS: i64 = 250;
     let points = (0..=STEPS).filter_map(|step| {
         let theta = limit / STEPS * step;
-        Some(Point::new(
-            theta.millis(),
-            scored.score.spreads.as_ref()?.rate(theta),
-        ))
+        Some(Point::new(theta.millis(), scored.rate(theta)?))
     });
     Series {
         look,
@@ -107,10 +104,9 @@ pub fn curve(name: &str, scored: &Scored, look: Option<Look>, limit: Span) -> Se
 /// A round θ by which every curve has all but levelled off. A stray contest does not stretch it.
 pub fn theta_limit(cells: &Cells) -> Span {
     let settled = |&theta: &Span| {
-        let mut all = cells
-            .iter()
-            .filter_map(|scored| scored.score.spreads.as_ref());
-        all.all(|spreads| spreads.rate(theta).value >= 0.98 * spreads.rate(FOREVER).value)
+        let rates = |scored: &&Scored| scored.rate(theta).zip(scored.rate(FOREVER));
+        let mut all = cells.iter().filter_map(rates);
+        all.all(|(here, at_last)| here.value >= 0.98 * at_last.value)
     };
     let decade = |power| {
         [10, 12, 16, 20, 25, 30, 40, 50, 60, 80].map(|tenths| 100 * tenths * 10i64.pow(power))

@@ -1,10 +1,13 @@
 //! The figures of one run, and the parts that they share.
 
 mod fairness;
+mod part;
 mod response;
 mod trade_off;
 mod varied;
 mod world;
+
+use anyhow::Result;
 
 use super::cells::Cells;
 use super::scored::Scored;
@@ -12,20 +15,25 @@ use super::{Report, words};
 use crate::report::{Figure, Look, Panel, Point, Reading};
 use crate::score::Estimate;
 pub use fairness::{curve, fairness_panel, theta_limit};
+pub use part::Part;
 pub use response::{against_level, level_panel};
 
 pub const INTERVALS: &str = "Bands and bars are 95% intervals; a marker may cover its bar.";
 const RESPONSE: &str = "Mean response time (ms)";
 const PAIR_ACCURACY: &str = "Pair accuracy (share of pairs)";
 
-pub fn all(report: &Report) -> Vec<Figure> {
+pub fn all(report: &Report) -> Result<Vec<Figure>> {
     let all = report.cells();
     let first = all.at_first_settings();
-    let mut fixed = vec![response::by_level(&first), fairness::across_levels(&first)];
+    let studies = report.studies().at_first_settings();
+    let budgets = Part::of(&first).few_budgets();
+    let mut fixed = budgets.plots(|cells| [response::by_level(cells)]);
+    let levels = Part::of(&first).few_levels();
+    fixed.extend(levels.plots(|cells| [fairness::across_levels(cells)]));
     fixed.extend(response::by_player(&first));
-    fixed.extend(fairness::at_each_level(&first));
-    fixed.extend(trade_off::plot(&first));
-    fixed.extend(world::plots(&first, &report.studies().at_first_settings()));
+    fixed.extend(budgets.clone().few_levels().plots(fairness::at_each_level));
+    fixed.extend(budgets.plots(trade_off::plot));
+    fixed.extend(world::plots(&report.directory, &budgets.cells, &studies)?);
     for plot in &mut fixed {
         plot.note += &words::first_settings_only(&all)
             .map_or(String::new(), |only| format!(" Drawn {only}."));
@@ -43,11 +51,8 @@ pub fn all(report: &Report) -> Vec<Figure> {
             panels: plot.panels,
         }
     };
-    fixed
-        .into_iter()
-        .chain(varied::plots(&all))
-        .map(finish)
-        .collect()
+    let plots = fixed.into_iter().chain(varied::plots(&all));
+    Ok(plots.map(finish).collect())
 }
 
 /// A figure that has yet to say where it comes from.

@@ -65,7 +65,7 @@ pub(super) fn by_player<'a>(cells: &Cells<'a>) -> Option<Plot<'a>> {
         .at_largest_level()
         .sorted_by(|s| s.cell.budget);
     let any = *budgets.first()?;
-    let mut seats: Vec<_> = any.cell.players.iter().collect();
+    let mut seats: Vec<_> = any.seats.iter().collect();
     let mut whose = "the players".to_owned();
     if let Some(own) = seats.iter().find(|seat| seat.on_first_server) {
         whose = format!("the players of {}", own.server);
@@ -84,8 +84,7 @@ pub(super) fn by_player<'a>(cells: &Cells<'a>) -> Option<Plot<'a>> {
     let series = |seat: &Seat| {
         let points = budgets.iter().filter_map(|scored| {
             let index = scored
-                .cell
-                .players
+                .seats
                 .iter()
                 .position(|other| other.name == seat.name)?;
             point(

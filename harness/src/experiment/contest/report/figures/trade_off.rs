@@ -12,8 +12,8 @@ pub(super) fn plot<'a>(cells: &Cells<'a>) -> Option<Plot<'a>> {
     let cells = cells.at_largest_level();
     let any = *cells
         .iter()
-        .find(|scored| scored.score.pair_accuracy.is_some())?;
-    let mut accuracies = cells.iter().filter_map(|it| it.score.pair_accuracy);
+        .find(|scored| scored.pair_accuracy().is_some())?;
+    let mut accuracies = cells.iter().filter_map(|it| it.pair_accuracy());
     let near_chance = accuracies.any(|it| it.value < NEAR_CHANCE);
     let starred: Vec<_> = cells.iter().filter_map(|it| caveats(it)).collect();
     let starred = match starred.is_empty() {
@@ -26,7 +26,7 @@ pub(super) fn plot<'a>(cells: &Cells<'a>) -> Option<Plot<'a>> {
             let star = caveats(scored).map_or("", |_| "*");
             Some(Point {
                 label: name(scored) + star,
-                ..Point::new(time(scored)?, scored.score.pair_accuracy?)
+                ..Point::new(time(scored)?, scored.pair_accuracy()?)
             })
         };
         let policies = cells.split(|scored| &scored.cell.policy);

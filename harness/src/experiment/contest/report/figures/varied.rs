@@ -1,7 +1,7 @@
 //! Measures against the value of each key that the sweep varies.
 
 use super::super::cells::distinct;
-use super::{Cells, PAIR_ACCURACY, Plot, RESPONSE, Scored, look, point, words};
+use super::{Cells, PAIR_ACCURACY, Part, Plot, RESPONSE, Scored, look, point, words};
 use crate::report::{Axis, Panel, Point, Reference, Series, Trace};
 use crate::results::record::Setting;
 use crate::score::Estimate;
@@ -10,6 +10,8 @@ type Measure = fn(&Scored) -> Option<Estimate>;
 
 /// A fair share that stays this close to its mean is drawn as one level line.
 const STEADY: f64 = 0.05;
+/// Of panels.
+const MOST_ROWS: usize = 6;
 
 pub(super) fn plots<'a>(all: &Cells<'a>) -> Vec<Plot<'a>> {
     let mut plots = Vec::new();
@@ -43,7 +45,7 @@ fn file_stem(key: &str) -> String {
 fn fair_share(cells: &Cells) -> Option<f64> {
     let shares: Vec<_> = cells
         .iter()
-        .filter_map(|s| s.cheaters.as_ref()?.fair_share)
+        .filter_map(|s| s.cheaters.as_ref()?.quickest_share)
         .collect();
     (!shares.is_empty()).then(|| shares.iter().sum::<f64>() / shares.len() as f64)
 }
@@ -52,6 +54,8 @@ fn fair_share(cells: &Cells) -> Option<f64> {
 struct Sweep<'a> {
     key: &'a str,
     cells: Cells<'a>,
+    /// Says which cells are left out.
+    omission: String,
     values: Vec<&'a Setting>,
     numeric: bool,
 }
@@ -61,11 +65,16 @@ impl<'a> Sweep<'a> {
         let cells = all
             .at_largest_level()
             .only(|scored| scored.setting(key).is_some());
+        let others = "combinations of the other keys";
+        let part = Part::of(&cells).few_budgets();
+        let Part { cells, note } =
+            part.at_most(MOST_ROWS, others, |it| Some(it.settings_besides(key)));
         let values = distinct(cells.iter().filter_map(|scored| scored.setting(key)));
         Self {
             key,
             numeric: values.iter().all(|value| value.number.is_some()),
             cells,
+            omission: note,
             values,
         }
     }
@@ -73,8 +82,8 @@ impl<'a> Sweep<'a> {
     /// A row of panels for each value of the other keys.
     fn measures(&self, name: String) -> Plot<'a> {
         let measures: [(_, &[f64], Measure); 3] = [
-            (PAIR_ACCURACY, &[0.5, 1.0], |s| s.score.pair_accuracy),
-            ("Median spread (ms)", &[0.0], |s| s.median_spread),
+            (PAIR_ACCURACY, &[0.5, 1.0], Scored::pair_accuracy),
+            ("Median spread (ms)", &[0.0], Scored::median_spread),
             (RESPONSE, &[0.0], Scored::response),
         ];
         let row = |cells| {
@@ -130,7 +139,7 @@ impl<'a> Sweep<'a> {
             name,
             title: format!("{subject} against {}{level}", self.key),
             panels,
-            note: note.to_owned(),
+            note: note.to_owned() + &self.omission,
             cells: self.cells.clone(),
         }
     }

@@ -1,24 +1,39 @@
 //! The figures of a world in regions.
 
+use std::path::Path;
+
+use anyhow::Result;
+
 use super::{Cells, PAIR_ACCURACY, Plot, RESPONSE, Scored, look, point, words};
-use crate::experiment::contest::report::world::{RegionScore, Shape};
+use crate::experiment::contest::report::world::{self, Shape};
 use crate::report::{Axis, Look, Panel, Point, Series, Trace};
 use crate::results::record::Study;
-use crate::score::Estimate;
+use crate::score::{Estimate, Repeats, Summary};
 
 const SPREAD: &str = "Median spread (ms)";
 /// More views than this would hide the map.
 const VIEWS_DRAWN: usize = 5;
 
-pub(super) fn plots<'a>(cells: &Cells<'a>, studies: &Cells<'a>) -> Vec<Plot<'a>> {
+/// `directory` is the run's.
+pub(super) fn plots<'a>(
+    directory: &Path,
+    cells: &Cells<'a>,
+    studies: &Cells<'a>,
+) -> Result<Vec<Plot<'a>>> {
     let cells = cells.at_largest_level().only(|it| it.world.is_some());
-    let plots = [
-        map(&cells),
-        by_region(&cells),
-        traffic(studies),
-        servers(studies),
-    ];
-    plots.into_iter().flatten().collect()
+    let mut plots = Vec::new();
+    if let Some(first) = cells.first() {
+        plots.push(map(
+            first,
+            &world::scene(&directory.join("cells").join(&first.name))?,
+        ));
+    }
+    plots.extend(
+        [by_region(&cells), traffic(studies), servers(studies)]
+            .into_iter()
+            .flatten(),
+    );
+    Ok(plots)
 }
 
 fn outline(name: &str, style: usize, [x0, y0, x1, y1]: [f64; 4]) -> Series {
@@ -31,9 +46,7 @@ fn outline(name: &str, style: usize, [x0, y0, x1, y1]: [f64; 4]) -> Series {
     }
 }
 
-fn map<'a>(cells: &Cells<'a>) -> Option<Plot<'a>> {
-    let scored = *cells.first()?;
-    let scene = &scored.world.as_ref()?.scene;
+fn map<'a>(scored: &'a Scored, scene: &[Shape]) -> Plot<'a> {
     let all = |what: &'static str| scene.iter().filter(move |shape| shape.what == what);
     let agents_of = |view: &Shape| {
         let own = all("data-agent").filter(|agent| agent.player == view.player);
@@ -88,7 +101,7 @@ fn map<'a>(cells: &Cells<'a>) -> Option<Plot<'a>> {
     series.push(dots("region's centre", 3, 1, centres.collect()));
     series.push(dots("tank", 2, 0, tanks.collect()));
     let axis = |name| Axis::including(format!("{name} (world units)"), &[]);
-    Some(Plot {
+    Plot {
         name: "world-map".to_owned(),
         title: "Regions, views and data agents at the end of a cell".to_owned(),
         panels: vec![Panel::new(axis("x"), axis("y"), series)],
@@ -99,21 +112,21 @@ fn map<'a>(cells: &Cells<'a>) -> Option<Plot<'a>> {
             all("view").count(),
             words::contender(scored)
         ),
-        cells: [scored].into_iter().collect(),
-    })
+        cells: [&scored.plays()[0]].into_iter().collect(),
+    }
 }
 
 fn by_region<'a>(cells: &Cells<'a>) -> Option<Plot<'a>> {
     let regions = &cells.first()?.cell.regions;
-    let panel = |label: &str, measure: fn(&RegionScore) -> Option<Estimate>| {
+    let panel = |label: &str, measure: fn(&Summary) -> Option<Estimate>| {
         let series = cells.iter().map(|scored| {
             let regions = scored
                 .world
                 .iter()
                 .flat_map(|world| &world.regions)
                 .zip(0..);
-            let points =
-                regions.filter_map(|(it, at)| Some(Point::new(measure(it)?, f64::from(at))));
+            let points = regions
+                .filter_map(|(it, at)| Some(Point::new(measure(&it.summary)?, f64::from(at))));
             let name = words::with_caveats(&words::contender(scored), scored);
             Series {
                 look: look(cells, scored),
@@ -133,7 +146,7 @@ fn by_region<'a>(cells: &Cells<'a>) -> Option<Plot<'a>> {
         panels: vec![
             panel(PAIR_ACCURACY, |it| it.pair_accuracy),
             panel(SPREAD, |it| it.median_spread),
-            panel(RESPONSE, |it| it.response),
+            panel(RESPONSE, Summary::mean_response),
         ],
         note: "Each region orders and releases by the players who see into it.".to_owned(),
         cells: cells.clone(),
@@ -149,8 +162,9 @@ fn traffic<'a>(studies: &Cells<'a>) -> Option<Plot<'a>> {
     let cells = studies.only(|scored| crowd(scored).is_some());
     let series = cells.split(crowd).into_iter().filter_map(|own| {
         let points = own.iter().filter_map(|scored| {
-            let bytes = scored.world.as_ref()?.load.bytes_to_player?;
-            Some(Point::new(scored.cell.players.len() as f64, bytes / 1e3))
+            let kilobytes = |it: &Scored| Some(it.world.as_ref()?.load.bytes_to_player? / 1e3);
+            let mean = Repeats(scored.plays()).size(|it| kilobytes(it).map(Estimate::exact))?;
+            Some(Point::new(scored.seats.len() as f64, mean))
         });
         Some(Series::new(crowd(own[0])?, Trace::Line, points))
     });
@@ -160,8 +174,12 @@ fn traffic<'a>(studies: &Cells<'a>) -> Option<Plot<'a>> {
         name: "world-traffic".to_owned(),
         title: "Bytes per player as the world fills".to_owned(),
         note: format!(
-            "Under {}. Messages as encoded, without headers; one run at each point, so no intervals.",
-            words::contender(cells.first()?)
+            "Under {}. Messages as encoded, without headers{}.",
+            words::contender(cells.first()?),
+            match cells[0].repeats.is_empty() {
+                true => "; one run at each point, so no intervals",
+                false => "",
+            }
         ),
         panels: vec![Panel::new(x, y, series.collect())],
         cells,
@@ -185,8 +203,8 @@ fn servers<'a>(studies: &Cells<'a>) -> Option<Plot<'a>> {
         name: "world-servers".to_owned(),
         title: "Fairness as servers are added closer to the players".to_owned(),
         panels: vec![
-            panel(PAIR_ACCURACY, |it| it.score.pair_accuracy),
-            panel(SPREAD, |it| it.median_spread),
+            panel(PAIR_ACCURACY, Scored::pair_accuracy),
+            panel(SPREAD, Scored::median_spread),
             panel(RESPONSE, Scored::response),
         ],
         note:

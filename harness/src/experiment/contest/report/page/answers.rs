@@ -1,14 +1,12 @@
-//! Which policy is fairest, what it costs, and what to hold against the run.
+//! Which policy is fairest, and what it costs.
 
 use super::super::cells::Cells;
+use super::super::row::Row;
 use super::super::scored::Scored;
-use super::super::tables::Row;
-use super::super::{Report, overview, words};
+use super::super::words;
 use crate::report::{Answer, Block, Field, Table, fixed};
-use crate::results::record::Engine;
 use crate::score::Estimate;
 
-const MOST_NAMED: usize = 6;
 const MOST_ROWS: usize = 24;
 
 /// `judged` are the contenders at one level and setting of `all`.
@@ -84,7 +82,10 @@ fn which(ranked: &Cells) -> String {
     };
     text += " of pairs, where chance is 50%.";
     if !level.is_empty() {
-        text += &format!(" This run cannot tell that from {}.", some_of(&level));
+        text += &format!(
+            " This run cannot tell that from {}.",
+            words::some_of(&level)
+        );
     }
     if level.len() + 1 < ranked.len() {
         text += &format!(
@@ -113,10 +114,10 @@ fn cost(fairest: &Scored, ranked: &Cells) -> String {
     text += &format!("It settles a contest in {} ms", fixed(settled.value, 1));
     let by_resolution = |a: &&&Scored, b: &&&Scored| resolution(a).total_cmp(&resolution(b));
     let quickest = ranked.iter().min_by(by_resolution).unwrap_or(&fairest);
-    match quickest.resolution() {
+    match fairest.resolves_later_than(quickest) {
         _ if ranked.len() == 1 => {}
-        Some(least) if least.value < settled.value => {
-            let more = words::estimate(settled.minus(least), 1);
+        Some(more) if more.value > 0.0 => {
+            let more = words::estimate(more, 1);
             text += &format!(
                 ", which is {more} ms more than the quickest, {}",
                 name(quickest)
@@ -159,62 +160,4 @@ fn table(cells: &Cells) -> [Block; 2] {
         note += &format!(" The table has the first {MOST_ROWS} of {}.", cells.len());
     }
     [Block::Table(table), Block::Note(note)]
-}
-
-/// Says how many cells are noisy, if any is.
-pub fn noisy_count(cells: &Cells) -> Option<String> {
-    let noisy = cells.only(Scored::noisy).len();
-    (noisy > 0).then(|| format!("{noisy} of {} cells noisy", cells.len()))
-}
-
-/// What the cells say about their own worth.
-pub fn caveats(report: &Report, cells: &Cells) -> Vec<Block> {
-    let mut blocks = Vec::new();
-    let mut warn = |pick: fn(&Scored) -> bool, what: &str| {
-        let names: Vec<_> = cells.only(pick).iter().map(|it| words::cell(it)).collect();
-        if !names.is_empty() {
-            let (count, all, names) = (names.len(), cells.len(), some_of(&names));
-            blocks.push(Block::Warning(format!(
-                "In {count} of {all} cells {what}: {names}."
-            )));
-        }
-    };
-    warn(
-        Scored::noisy,
-        "the lab stalled in over a tenth of the contests, or lost packets itself. Run these noisy \
-         cells again on a quieter machine",
-    );
-    warn(
-        |scored| scored.complete().is_some_and(|share| share < 1.0),
-        "some claims never ran, and pair accuracy and spread count only those that did",
-    );
-    warn(
-        |scored| scored.done.diverged > 0,
-        "a client ended in another state than the server",
-    );
-    let stopped = overview::what_stopped(&report.cells());
-    blocks.extend(
-        stopped
-            .lines()
-            .filter(|it| !it.is_empty())
-            .map(|it| Block::Text(it.into())),
-    );
-    if report.run.engine == Engine::Lab && noisy_count(cells).is_none() {
-        let total = |count: fn(&Scored) -> usize| cells.iter().map(|it| count(it)).sum::<usize>();
-        blocks.push(Block::Text(format!(
-            "No cell is noisy. The lab acted over 1 ms late in {} of {} contests.",
-            total(|it| it.disturbed),
-            total(|it| it.contests)
-        )));
-    }
-    blocks.push(Block::Text(words::sample(&report.cells())));
-    blocks
-}
-
-fn some_of(names: &[String]) -> String {
-    let listed = names[..names.len().min(MOST_NAMED)].join("; ");
-    match names.len().saturating_sub(MOST_NAMED) {
-        0 => listed,
-        more => format!("{listed}; and {more} more"),
-    }
 }

@@ -2,46 +2,32 @@
 
 mod answers;
 mod timeline;
+mod trust;
 
 use anyhow::Result;
 
 use super::{Report, overview, words};
-use crate::report::{Answer, Block, Figure, Page, Section, Verdict};
-use crate::results::record::Engine;
+use crate::report::{Block, Figure, Page, Section, Verdict};
+pub use trust::{flags, trust};
 
-/// A page with more would be slow to open. The rest are in `figures/`.
-pub const MOST_FIGURES: usize = 16;
+/// A page with more would be slow to open.
+const MOST_FIGURES: usize = 24;
 /// The same for the table of all cells.
 const MOST_CELLS: usize = 200;
 
-/// `drawn` is how many figures the run has in all.
-pub fn of(
-    report: &Report,
-    verdicts: &[Verdict],
-    figures: Vec<Figure>,
-    drawn: usize,
-) -> Result<Page> {
+pub fn of(report: &Report, verdicts: &[Verdict], figures: Vec<Figure>) -> Result<Page> {
     let (cells, directory) = (report.cells(), &*report.directory);
-    let all = report.cells.iter().chain(&report.studies).collect();
     let judged = cells.at_first_settings().at_largest_level();
-    let flags = [
-        (report.run.engine == Engine::Sim).then(|| "simulated".to_owned()),
-        answers::noisy_count(&all),
-    ];
     let mut answers = answers::policy_and_cost(&cells, &judged);
-    answers.push(Answer::trust(
-        &report.run,
-        directory,
-        answers::caveats(report, &all),
-    ));
+    answers.push(trust(report));
     let simulated = words::if_simulated(report.run.engine);
     Ok(Page {
         title: format!("Fairness on {}", report.run.name),
-        flags: flags.into_iter().flatten().collect(),
+        flags: flags(report),
         answers,
         sections: vec![
             Section::network(directory),
-            figure_section(figures, drawn),
+            figure_section(figures),
             Section::new(format!("Verdicts{simulated}"), verdict_blocks(verdicts)),
             Section::paths(directory),
             Section::new("One contest", timeline::blocks(directory, &judged)?),
@@ -51,14 +37,14 @@ pub fn of(
     })
 }
 
-pub fn figure_section(figures: Vec<Figure>, drawn: usize) -> Section {
-    let omission = (figures.len() < drawn).then(|| {
-        let shown = figures.len();
+pub fn figure_section(figures: Vec<Figure>) -> Section {
+    let all = figures.len();
+    let omission = (all > MOST_FIGURES).then(|| {
         Block::Text(format!(
-            "These are {shown} of the {drawn} figures in figures/."
+            "These are {MOST_FIGURES} of the {all} figures in figures/."
         ))
     });
-    let figures = figures.into_iter().map(Block::Figure);
+    let figures = figures.into_iter().take(MOST_FIGURES).map(Block::Figure);
     Section::new("Figures", omission.into_iter().chain(figures))
 }
 

@@ -65,10 +65,14 @@ pub fn blocks(directory: &Path, judged: &Cells) -> Result<Vec<Block>> {
     if stories.iter().any(|(_, it)| it.parts.len() > players.len()) {
         guide += &format!(" Shown are the {QUICKEST_SHOWN} quickest, and whoever won.");
     }
+    let repeat = judged[0]
+        .repeats
+        .first()
+        .map_or("", |_| ", in the first repeat");
     let level = words::millis(judged[0].level());
     Ok(vec![
         Block::Text(format!(
-            "This is `{id}` at a maximum delay of {level}: {rule}"
+            "This is target {id} at a maximum delay of {level}{repeat}: {rule}"
         )),
         Block::Note(guide),
         Block::Timeline(timeline),

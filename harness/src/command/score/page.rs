@@ -1,0 +1,67 @@
+//! The page of a scored log.
+
+use super::overview::{self, HEAD_START};
+use crate::report::{Answer, Block, Figure, Page, Section, fixed};
+use crate::score::{Clocks, Score, Standing};
+
+pub fn of(score: &Score, clocks: Clocks, figures: Vec<Figure>) -> Page {
+    let standings = |side, standings: &[Standing]| {
+        let table = Block::Table(overview::standings(side, standings, clocks));
+        let omission = overview::omission(side, standings).map(Block::Note);
+        let blocks = std::iter::once(table).chain(omission);
+        blocks.filter(|_| !standings.is_empty()).collect::<Vec<_>>()
+    };
+    let mut trust = vec![Block::Text(format!(
+        "The log has {} contests. The intervals are 95%, and take the contests as independent.",
+        score.contests.len()
+    ))];
+    trust.extend(score.warnings.iter().cloned().map(Block::Warning));
+    Page {
+        title: "Fairness of a logged game".to_owned(),
+        flags: Vec::new(),
+        answers: vec![
+            Answer::new("Was the game fair?", fairness(score)),
+            Answer::new("How far can this log be trusted?", trust),
+        ],
+        sections: vec![
+            Section::new(
+                "Measures",
+                [Block::Table(overview::measures(score, clocks))],
+            ),
+            Section::new("Figures", figures.into_iter().map(Block::Figure)),
+            Section::new("Players", standings("player", &score.players)),
+            Section::new("Teams", standings("team", &score.teams)),
+        ],
+        footer: format!("Scored by fairlag {}.", env!("CARGO_PKG_VERSION")),
+    }
+}
+
+fn fairness(score: &Score) -> Vec<Block> {
+    let Some(accuracy) = score.pair_accuracy else {
+        let text = "In no contest did two claims run, so fairness cannot be judged.";
+        return vec![Block::Text(text.to_owned())];
+    };
+    let [share, low, high] =
+        [accuracy.value, accuracy.low, accuracy.high].map(|it| fixed(100.0 * it, 1));
+    let count = |word| {
+        let head_starts = score.players.iter().filter_map(|player| player.head_start);
+        head_starts
+            .filter(|&it| overview::stands(it) == word)
+            .count()
+    };
+    let mut text = format!(
+        "The quicker of two reactions ran first in {share}% [{low}, {high}] of pairs, where chance \
+         is 50%. Of {} players, the game favoured {} and held back {}.",
+        score.players.len(),
+        count("favoured"),
+        count("held back"),
+    );
+    let mut ranked = overview::ranked(&score.players).into_iter();
+    if let Some((name, lead)) = ranked.find_map(|it| Some((&it.name, it.head_start?))) {
+        text += &format!(
+            " The largest head start is {} ms, for {name}.",
+            fixed(lead.value, 2)
+        );
+    }
+    vec![Block::Text(text), Block::Note(HEAD_START.to_owned())]
+}

@@ -1,0 +1,167 @@
+//! Reads and scores a run's cells. Each log is dropped as soon as it is scored.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, Mutex};
+
+use anyhow::Result;
+use rayon::prelude::*;
+use serde::de::DeserializeOwned;
+
+use super::disturbance::Stalls;
+use super::scored::{Gap, Scored};
+use super::world::World;
+use crate::bad_input::refuse;
+use crate::experiment::contest::cell::without_repeat;
+use crate::results::Store;
+use crate::results::record::{Cell, Done, Engine, Run, Seat};
+use crate::score::{Clocks, Fared, Log, Score, Summary};
+
+/// The run's cells in the sweep's order, each with its repeats pooled.
+pub fn cells(store: &Store, run: &Run) -> Result<Vec<Scored>> {
+    let mut groups: Vec<Vec<&str>> = Vec::new();
+    let mut places = HashMap::new();
+    for name in &run.cells {
+        let place = *places.entry(without_repeat(name)).or_insert(groups.len());
+        groups.resize(groups.len().max(place + 1), Vec::new());
+        groups[place].push(name);
+    }
+    let loader = Loader {
+        store,
+        engine: run.engine,
+        seatings: Mutex::default(),
+    };
+    in_parallel(&groups, |names| {
+        in_parallel(names, |name| loader.score(name)).map(Scored::across)
+    })
+}
+
+/// The error is always that of the first bad item. Results wait for only a batch at a time.
+fn in_parallel<T: Sync>(
+    items: &[T],
+    score: impl Fn(&T) -> Result<Scored> + Sync,
+) -> Result<Vec<Scored>> {
+    let mut all = Vec::with_capacity(items.len());
+    for batch in items.chunks(8 * rayon::current_num_threads()) {
+        for scored in batch.par_iter().map(&score).collect::<Vec<_>>() {
+            all.push(scored?);
+        }
+    }
+    Ok(all)
+}
+
+struct Loader<'a> {
+    store: &'a Store,
+    engine: Engine,
+    /// Most cells seat their players as some other does.
+    seatings: Mutex<HashSet<Arc<[Seat]>>>,
+}
+
+impl Loader<'_> {
+    fn score(&self, name: &str) -> Result<Scored> {
+        let store = self.store;
+        let plain = |letter: char| !letter.is_control() && !matches!(letter, '/' | '\\');
+        if matches!(name, "" | "." | "..") || !name.chars().all(plain) {
+            let list = store.path("run.json");
+            refuse!(
+                "{} is damaged: the cell {name:?} is not a plain name",
+                list.display()
+            );
+        }
+        let mut cell: Cell = record(store, name, "cell.json")?;
+        let done: Done = record(store, name, "done.json")?;
+        let stalls = match self.engine {
+            Engine::Lab => Stalls::read(&store.path(&saved(store, name, "stalls.csv")?))?,
+            Engine::Sim => Stalls::default(),
+        };
+        let events = store.path(&saved(store, name, "events.csv")?);
+        let mut log = Log::read(&[events], Clocks::Shared)?;
+        for seat in &cell.players {
+            if let Some(team) = &seat.team {
+                log.assign_team(&seat.name, team);
+            }
+        }
+        let score = Score::of(&log);
+        if let Some(place) = score.left_out.cut_lines.first() {
+            refuse!("{place} is cut off, so part of the log is lost; restore it, or run again");
+        }
+
+        let directory = store.path(&format!("cells/{name}"));
+        let first_kill = done.killed.first().map(|killed| killed.at);
+        let world =
+            (!cell.regions.is_empty()).then(|| World::load(&directory, &cell, &log, first_kill));
+        let seats = self.share(std::mem::take(&mut cell.players));
+        let fared = |seat: &Seat| score.player(&seat.name).map(Fared::of).unwrap_or_default();
+        let teams = score.teams.iter();
+        let contests = score.contests.iter();
+        let disturbed = contests.filter(|c| c.windows.iter().any(|w| stalls.overlap(w)));
+        Ok(Scored {
+            name: name.to_owned(),
+            summary: Summary::of(&score),
+            disturbed: disturbed.count(),
+            world: world.transpose()?,
+            players: seats.iter().map(fared).collect(),
+            teams: teams.map(|it| (it.name.clone(), Fared::of(it))).collect(),
+            cheaters: cheaters(log, &seats).map(Box::new),
+            gap: gap(&seats, &score),
+            spreads: score.spreads.into_iter().collect(),
+            repeats: Vec::new(),
+            seats,
+            cell,
+            done,
+        })
+    }
+
+    fn share(&self, seats: Vec<Seat>) -> Arc<[Seat]> {
+        let mut known = self
+            .seatings
+            .lock()
+            .expect("no thread panics with this lock");
+        let shared = known.get(&seats[..]).cloned();
+        let shared = shared.unwrap_or_else(|| seats.into());
+        known.insert(Arc::clone(&shared));
+        shared
+    }
+}
+
+/// Of players at the same delay, the first in the file stands for all.
+fn gap(seats: &[Seat], score: &Score) -> Option<Gap> {
+    let own = || seats.iter().filter(|seat| seat.on_first_server);
+    let nearest = own().min_by_key(|seat| seat.delay)?;
+    let farther = own().filter(|seat| seat.delay > nearest.delay);
+    let farthest = farther.min_by_key(|seat| -seat.delay)?;
+    let mean = |seat: &Seat| Some(&score.player(&seat.name)?.response.as_ref()?.mean);
+    Some(Gap {
+        nearest: nearest.name.clone(),
+        farthest: farthest.name.clone(),
+        difference: mean(nearest)?.minus_paired(mean(farthest)?),
+    })
+}
+
+fn cheaters(mut log: Log, seats: &[Seat]) -> Option<Fared> {
+    seats.iter().find(|seat| seat.cheats)?;
+    for seat in seats {
+        log.assign_team(&seat.name, if seat.cheats { "cheats" } else { "honest" });
+    }
+    let teams = Score::of(&log).teams;
+    teams
+        .iter()
+        .find(|team| team.name == "cheats")
+        .map(Fared::of)
+}
+
+/// The name in `store` of a file that every finished cell has.
+fn saved(store: &Store, cell: &str, file: &str) -> Result<String> {
+    let name = format!("cells/{cell}/{file}");
+    if !store.path(&name).is_file() {
+        refuse!(
+            "{} is missing, and the report is made from it; restore it, or run again",
+            store.path(&name).display()
+        );
+    }
+    Ok(name)
+}
+
+fn record<T: DeserializeOwned>(store: &Store, cell: &str, file: &str) -> Result<T> {
+    let record = store.read_json(&saved(store, cell, file)?)?;
+    record.ok_or_else(|| anyhow::anyhow!("{file} of {cell} vanished while it was read"))
+}

@@ -1,0 +1,66 @@
+//! What to hold against a run.
+
+use super::super::cells::Cells;
+use super::super::scored::Scored;
+use super::super::{Report, overview, words};
+use crate::report::{Answer, Block};
+use crate::results::record::Engine;
+
+pub fn flags(report: &Report) -> Vec<String> {
+    let cells = report.cells_and_studies();
+    let noisy = cells.only(Scored::noisy).len();
+    let flags = [
+        (report.run.engine == Engine::Sim).then(|| "simulated".to_owned()),
+        (noisy > 0).then(|| format!("{noisy} of {} cells noisy", cells.len())),
+    ];
+    flags.into_iter().flatten().collect()
+}
+
+pub fn trust(report: &Report) -> Answer {
+    let own = caveats(report, &report.cells_and_studies());
+    Answer::trust(&report.run, &report.directory, own)
+}
+
+/// What the cells say about their own worth.
+fn caveats(report: &Report, cells: &Cells) -> Vec<Block> {
+    let mut blocks = Vec::new();
+    let mut warn = |pick: fn(&Scored) -> bool, what: &str| {
+        let names: Vec<_> = cells.only(pick).iter().map(|it| words::cell(it)).collect();
+        if !names.is_empty() {
+            let (count, all, names) = (names.len(), cells.len(), words::some_of(&names));
+            blocks.push(Block::Warning(format!(
+                "In {count} of {all} cells {what}: {names}."
+            )));
+        }
+    };
+    warn(
+        Scored::noisy,
+        "the lab stalled in over a tenth of the contests, or lost packets itself. Run these noisy \
+         cells again on a quieter machine",
+    );
+    warn(
+        |scored| scored.complete().is_some_and(|share| share < 1.0),
+        "some claims never ran, and pair accuracy and spread count only those that did",
+    );
+    warn(
+        |scored| scored.done.diverged > 0,
+        "a client ended in another state than the server",
+    );
+    let stopped = overview::what_stopped(&report.cells());
+    blocks.extend(
+        stopped
+            .lines()
+            .filter(|it| !it.is_empty())
+            .map(|it| Block::Text(it.into())),
+    );
+    if report.run.engine == Engine::Lab && cells.only(Scored::noisy).is_empty() {
+        let total = |count: fn(&Scored) -> usize| cells.iter().map(|it| count(it)).sum::<usize>();
+        blocks.push(Block::Text(format!(
+            "No cell is noisy. The lab acted over 1 ms late in {} of {} contests.",
+            total(|it| it.disturbed),
+            total(|it| it.summary.contests)
+        )));
+    }
+    blocks.push(Block::Text(words::sample(&report.cells())));
+    blocks
+}
