@@ -10,7 +10,7 @@ export TOPOLOGY
 CARGO = scripts/cargo
 FAIRLAG = $(or $(CARGO_TARGET_DIR),target)/release/fairlag
 
-.PHONY: build help reproduce-figures test test-tools test-netem lint bench
+.PHONY: build help reproduce-figures test test-tools test-netem test-install fuzz lint bench
 
 build: ## Build target/release/fairlag
 	$(CARGO) build --locked --release
@@ -29,6 +29,12 @@ test-tools: ## The tests that drive other programs: ping, iperf3, tshark, Slurm,
 
 test-netem: build ## The netem back end, in a QEMU guest with Debian's kernel
 	scripts/netem-guest/run
+
+test-install: ## Install from cargo package and from git, and run each outside the checkout
+	scripts/test-install
+
+fuzz: ## Fuzz each parser for two minutes; ONLY="matrix events" picks some
+	fuzz/run $(ONLY)
 
 lint: ## rustfmt and clippy
 	$(CARGO) fmt --all --check

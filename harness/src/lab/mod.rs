@@ -3,7 +3,7 @@
 mod capture;
 mod disturbance;
 mod host_names;
-mod links;
+pub mod links;
 mod namespace;
 mod netlink;
 mod nodes;
@@ -11,7 +11,7 @@ pub mod precision;
 pub mod programs;
 mod sandbox;
 mod system;
-mod wiring;
+pub mod wiring;
 
 use std::path::Path;
 

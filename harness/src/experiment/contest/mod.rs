@@ -1,7 +1,7 @@
 //! Players race to claim targets: the paper's experiment, and the same in a world of regions.
 
 mod account;
-mod cast;
+pub mod cast;
 mod cell;
 mod log;
 pub mod report;

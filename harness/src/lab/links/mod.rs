@@ -1,7 +1,7 @@
 //! The back ends that make the router treat packets as the link model says.
 
 mod netem;
-mod userspace;
+pub mod userspace;
 
 use anyhow::{Context, Result};
 use fairlag_nodes::Time;

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use anyhow::Result;
-use fairlag_nodes::agenda::Agenda;
 use fairlag_nodes::quic::monotonic;
 use fairlag_nodes::{Span, Time};
 use nix::errno::Errno;
@@ -14,30 +13,19 @@ use nix::sys::time::TimeValLike;
 use nix::time::ClockId;
 
 use super::Orders;
+use super::delay_line::{DelayLine, Frame};
 use super::ring::{Captured, Ring};
 use super::sender::{self, BATCH};
 use crate::lab::links::Books;
 use crate::lab::system::{self, Priority};
 use crate::lab::wiring;
 use crate::link::Model;
-use crate::topology::{Direction, Hosts, Network};
+use crate::topology::Network;
 
-/// The most that the engine holds, counting `FRAME_OVERHEAD` for each frame.
-const MOST_BYTES: usize = 256 << 20;
-const FRAME_OVERHEAD: usize = 96;
 /// Waking takes about this long, so the engine asks to be woken that much early.
 const LEAD: Span = Span::from_micros(60);
 /// The longest that the ring goes unread, which it has room for at any speed.
 const LONGEST_NAP: Span = Span::from_millis(2);
-/// Where the destination address stands in an Ethernet frame that holds IPv4.
-const DESTINATION: std::ops::Range<usize> = 30..34;
-
-struct Frame {
-    direction: Direction,
-    /// Whether it has been through the bottleneck's queue.
-    queued: bool,
-    bytes: Box<[u8]>,
-}
 
 pub struct Engine {
     ring: Ring,
@@ -49,15 +37,6 @@ pub struct Engine {
     books: Books,
 }
 
-/// The frames on their way.
-struct DelayLine {
-    hosts: Hosts,
-    model: Model,
-    frames: Agenda<Frame>,
-    bytes: usize,
-    overflowed: u64,
-}
-
 impl Engine {
     /// Opens its socket in the current namespace.
     pub(super) fn new(network: &Network, model: Model, orders: Arc<Orders>) -> Result<Self> {
@@ -65,13 +44,7 @@ impl Engine {
         Ok(Self {
             ring: Ring::open()?,
             orders,
-            line: DelayLine {
-                hosts: network.hosts.clone(),
-                model,
-                frames: Agenda::default(),
-                bytes: 0,
-                overflowed: 0,
-            },
+            line: DelayLine::new(network.hosts.clone(), model),
             nap: shortest.fold(LONGEST_NAP, Span::min),
             outgoing: Vec::with_capacity(BATCH),
             books: Books::default(),
@@ -100,7 +73,8 @@ impl Engine {
         let mut admit = |captured: Captured| {
             // The wall clock may be set at any moment, but no frame arrived in the future.
             let arrived = Time::from_nanos(captured.wall_time - wall_lead);
-            self.line.admit(arrived.min(now + LEAD), &captured);
+            self.line
+                .admit(arrived.min(now + LEAD), captured.interface, captured.bytes);
         };
         Ok((0..2 * BATCH).any(|_| self.ring.take(&mut admit).is_none()))
     }
@@ -120,7 +94,7 @@ impl Engine {
 
     fn wait(&self, read_at: Time) -> Result<()> {
         let now = monotonic();
-        let alarm = self.line.frames.deadline().map(|due| due - LEAD);
+        let alarm = self.line.deadline().map(|due| due - LEAD);
         if alarm.is_some_and(|alarm| alarm <= now) {
             return Ok(());
         }
@@ -155,45 +129,4 @@ fn read_both_clocks() -> Result<(Time, i64)> {
     // An interrupt between the readings would shift a whole batch, and rarely strikes twice.
     let (_, now, lead) = attempt()?.min(attempt()?);
     Ok((now, lead))
-}
-
-impl DelayLine {
-    fn admit(&mut self, arrived: Time, captured: &Captured) -> Option<()> {
-        let from = self.hosts.at(wiring::index_of_port(captured.interface)?)?;
-        let destination = captured.bytes.get(DESTINATION)?.try_into().ok()?;
-        let to = self.hosts.at(wiring::index_of_address(destination)?)?;
-        let crossed = self.model.cross(arrived, (from, to))?;
-        if self.bytes >= MOST_BYTES {
-            self.overflowed += 1;
-            return None;
-        }
-        self.bytes += captured.bytes.len() + FRAME_OVERHEAD;
-        let frame = Frame {
-            direction: (from, to),
-            queued: false,
-            bytes: captured.bytes.into(),
-        };
-        self.frames.add(crossed, frame);
-        Some(())
-    }
-
-    /// The next frame that is due, and when it was.
-    fn take(&mut self, now: Time) -> Option<(Time, Frame)> {
-        loop {
-            let (due, mut frame) = self.frames.take(now)?;
-            let length = frame.bytes.len();
-            let leaves = match std::mem::replace(&mut frame.queued, true) {
-                true => Some(due),
-                false => self.model.queue(due, frame.direction, length as u64),
-            };
-            if let Some(later) = leaves.filter(|&leaves| leaves > due) {
-                self.frames.add(later, frame);
-                continue;
-            }
-            self.bytes -= length + FRAME_OVERHEAD;
-            if leaves.is_some() {
-                return Some((due, frame));
-            }
-        }
-    }
 }

@@ -1,0 +1,160 @@
+//! A peer that sends malformed messages must not crash or hang the others.
+//!
+//! A small cell plays in virtual time. The input says which of its messages are altered, and how,
+//! so that forgeries meet nodes in every state that they really reach.
+
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+use fairlag_nodes::Time;
+use fairlag_nodes::game::GameNode;
+use fairlag_nodes::node::{Node, NodeId, Output};
+use serde::Deserialize;
+
+use crate::experiment::contest::{self, cast::Cast};
+use crate::experiment::{Placed, Stage};
+use crate::topology::Topology;
+
+const GAME: &str = "
+hosts = ['west', 'east', 'town']
+default_path = { delay = '10ms', jitter = '4ms', loss = '2%' }
+players = [{ name = 'w', host = 'town', server = 'west' }, { name = 'e', host = 'town', server = 'east' }]
+sweep = { policies = ['cslag', 'bucket', 'fifo', 'pad', 'reaction', 'bounded'], budgets = ['80ms'] }
+";
+const CONTEST: &str = "
+servers = [{ host = 'west' }, { host = 'east' }]
+workload.contests = 3
+";
+const WORLD: &str = "
+servers = [{ host = 'west', region = [0, 0, 50, 100] }, { host = 'east', region = [50, 0, 100, 100] }]
+workload = { kind = 'world', contests = 3, view = 60, speed = 100 }
+";
+const MEASURED: &str = "policy = { estimates = 'measured', tick = '20ms' }";
+
+/// Sends an altered copy ahead of one of a node's messages.
+#[derive(Clone, Deserialize)]
+struct Forgery {
+    sender: u8,
+    /// Which of the sender's messages.
+    number: u8,
+    /// Which of its peers gets the copy, if not the one who gets the message.
+    peer: Option<u8>,
+    /// From `at`, `cut` bytes of the encoded message give way to `bytes`.
+    at: u8,
+    cut: u8,
+    bytes: Vec<u8>,
+}
+
+pub fn game(input: &[u8]) {
+    static TOPOLOGIES: LazyLock<[Topology; 3]> = LazyLock::new(|| {
+        let topology = |keys: &[&str]| crate::valid(&(GAME.to_owned() + &keys.concat()));
+        [&[CONTEST][..], &[WORLD], &[WORLD, MEASURED]].map(topology)
+    });
+    let Some((&[topology, cell], input)) = input.split_first_chunk() else {
+        return;
+    };
+    let variant = &pick(&*TOPOLOGIES, topology).base;
+    let cells = contest::cells(variant.game.as_ref().unwrap(), 1);
+    play::<GameNode, _>(Cast::new(variant, pick(&cells, cell)).stage(), input);
+}
+
+fn pick<T>(choices: &[T], choice: u8) -> &T {
+    &choices[usize::from(choice) % choices.len()]
+}
+
+fn play<N: Node + From<S>, S: Clone>(stage: Stage<S>, input: &[u8]) {
+    let mut peers = vec![BTreeSet::new(); stage.nodes.len()];
+    for (node, id) in stage.nodes.iter().zip((0..).map(NodeId)) {
+        for &dialled in &node.dials {
+            peers[id.index()].insert(dialled);
+            peers[dialled.index()].insert(id);
+        }
+    }
+    let mut forgeries = vec![Vec::new(); stage.nodes.len()];
+    for forgery in crate::values::<Forgery>(input) {
+        forgeries[usize::from(forgery.sender) % stage.nodes.len()].push(forgery);
+    }
+    let parts = peers.into_iter().zip(forgeries);
+    let nodes = stage.nodes.into_iter().zip(parts);
+    let nodes = nodes.map(|(node, (peers, forgeries))| Placed {
+        setup: (node.setup, Vec::from_iter(peers), forgeries),
+        name: node.name,
+        host: node.host,
+        clock_offset: node.clock_offset,
+        dials: node.dials,
+        crash: node.crash,
+    });
+    crate::sim::play::<Forger<N>, _>(&Stage {
+        nodes: nodes.collect(),
+        network: stage.network,
+        seed: stage.seed,
+        warm: stage.warm,
+        calm: stage.calm,
+        end: stage.end,
+    });
+}
+
+struct Forger<N> {
+    node: N,
+    peers: Vec<NodeId>,
+    forgeries: Vec<Forgery>,
+    sent: usize,
+}
+
+impl<N: From<S>, S> From<(S, Vec<NodeId>, Vec<Forgery>)> for Forger<N> {
+    fn from((setup, peers, forgeries): (S, Vec<NodeId>, Vec<Forgery>)) -> Self {
+        Self {
+            node: setup.into(),
+            peers,
+            forgeries,
+            sent: 0,
+        }
+    }
+}
+
+impl<N: Node> Forger<N> {
+    fn step(&mut self, out: &mut Output<N>, act: impl FnOnce(&mut N, &mut Output<N>)) {
+        let mut own = Output::<N>::default();
+        act(&mut self.node, &mut own);
+        out.events.append(&mut own.events);
+        for (to, delivery, message) in own.messages {
+            // As over QUIC, a message to a node that is no peer vanishes.
+            if !self.peers.contains(&to) {
+                continue;
+            }
+            let is_due = |forgery: &&Forgery| usize::from(forgery.number) == self.sent;
+            for forgery in self.forgeries.iter().filter(is_due) {
+                let mut bytes = postcard::to_stdvec(&message).unwrap();
+                let at = bytes.len().min(forgery.at.into());
+                let end = bytes.len().min(at + usize::from(forgery.cut));
+                bytes.splice(at..end, forgery.bytes.iter().copied());
+                let to = forgery.peer.map_or(to, |peer| *pick(&self.peers, peer));
+                let forged = postcard::from_bytes(&bytes);
+                out.messages.extend(forged.map(|it| (to, delivery, it)));
+            }
+            out.messages.push((to, delivery, message));
+            self.sent += 1;
+        }
+    }
+}
+
+impl<N: Node> Node for Forger<N> {
+    type Message = N::Message;
+    type Event = N::Event;
+
+    fn receive(&mut self, now: Time, from: NodeId, message: N::Message, out: &mut Output<N>) {
+        self.step(out, |node, out| node.receive(now, from, message, out));
+    }
+
+    fn wake(&mut self, now: Time, out: &mut Output<N>) {
+        self.step(out, |node, out| node.wake(now, out));
+    }
+
+    fn deadline(&self) -> Option<Time> {
+        self.node.deadline()
+    }
+
+    fn finish(&self, out: &mut Output<N>) {
+        self.node.finish(out);
+    }
+}
