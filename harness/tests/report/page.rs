@@ -78,9 +78,9 @@ fn paths_stand_configured_beside_measured_with_failures_first() {
     fs::write(run.path("paths.csv"), paths).unwrap();
     run.report();
     let phrases = [
-        "1 of 2 directions as configured. 1 failed",
+        "2 directions before the run: 1 as configured; 1 wrong.",
         "one-way delay was 2.50 ms",
-        "0.00 failed =a → &lt;b&gt; 5.00 5.10 1.00 0.90 1.00 1.20 ok",
+        "0.00 =a → &lt;b&gt; ok 5.00 5.10 1.00 0.90 1.00 1.20",
     ];
     assert_says(&run, &phrases);
 }
@@ -95,8 +95,5 @@ fn a_run_writes_the_page_that_report_writes_again() {
     fs::remove_file(run.path("report.html")).unwrap();
     run.report();
     assert!(run.read("report.html") == written);
-    assert_says(
-        &run,
-        &["Numbers are one-way delays", "directions as configured"],
-    );
+    assert_says(&run, &["Numbers are one-way delays", "4 as configured"]);
 }

@@ -23,7 +23,8 @@ pub struct Frame {
 }
 
 impl Frame {
-    pub fn fit(panel: &Panel, corner: Spot, (width, height): (f64, f64)) -> Self {
+    /// The names along the y axis get at most `names` of the width.
+    pub fn fit(panel: &Panel, corner: Spot, (width, height): (f64, f64), names: f64) -> Self {
         let points = || panel.series.iter().flat_map(|series| &series.points);
         let reach = |at: Reading| [at.value, at.low, at.high];
         let mut xs: Vec<_> = points().flat_map(|point| reach(point.x)).collect();
@@ -43,7 +44,7 @@ impl Frame {
             (bottom - top) / BODY / 1.2,
         );
         for (_, name) in &mut y.ticks {
-            *name = font::shorten(name, BODY, width / 3.0);
+            *name = font::shorten(name, BODY, width * names);
         }
         let widest = y.ticks.iter().map(|(_, name)| font::width(name, BODY));
         let left = corner.0 + LINE + widest.fold(0.0, f64::max) + 3.0 * TICK;
@@ -121,7 +122,9 @@ impl Frame {
         let (x, y) = self.centre();
         let under = bottom + TICK + 1.5 * LINE;
         for (text, level) in [(&panel.title, top - 0.6 * LINE), (&panel.x.label, under)] {
-            let text = font::shorten(text, BODY, right - left + LINE);
+            // Text that is too long to be centred reaches under the names on the left.
+            let text = font::shorten(text, BODY, right - corner.0 - LINE);
+            let x = x.min(right + LINE / 2.0 - font::width(&text, BODY) / 2.0);
             sheet.text(&text, (x, level), BODY, HPos::Center);
         }
         let label = font::shorten(&panel.y.label, BODY, bottom - top + 2.0 * LINE);

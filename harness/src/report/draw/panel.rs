@@ -5,7 +5,7 @@ use plotters::style::text_anchor::HPos;
 use super::frame::Frame;
 use super::placed::{Placed, draw_labels};
 use super::sheet::{Sheet, Spot};
-use super::{BODY, Key, LINE};
+use super::{BODY, Key, LINE, WIDTH};
 use crate::report::figure::{Extent, Panel, Reference};
 
 /// The height that suits a panel of that width.
@@ -20,7 +20,12 @@ pub fn height(panel: &Panel, width: f64) -> f64 {
 }
 
 pub fn draw(sheet: &mut Sheet, panel: &Panel, key: &Key, corner: Spot, size: (f64, f64)) {
-    let frame = Frame::fit(panel, corner, size);
+    let names = if sheet.width() < WIDTH {
+        0.55
+    } else {
+        1.0 / 3.0
+    };
+    let frame = Frame::fit(panel, corner, size, names);
     frame.draw_axes(sheet, panel, corner);
     let mut lines = Vec::new();
     for reference in &panel.references {

@@ -34,6 +34,10 @@ impl Sheet {
         }
     }
 
+    pub fn width(&self) -> f64 {
+        self.size.0.into()
+    }
+
     pub fn cut_at(&mut self, height: f64) {
         self.size.1 = (height as u32).next_multiple_of(6);
     }

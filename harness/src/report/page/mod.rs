@@ -46,7 +46,7 @@ pub enum Block {
     Verdict(Verdict, String),
     Timeline(Timeline),
     Drawing(Drawing),
-    /// Shows only its first part until the reader opens it.
+    /// Shows only its label until the reader opens it.
     Folded(String, Vec<Block>),
 }
 

@@ -57,14 +57,22 @@ impl Paths {
             _ => "Probes",
         };
         let (all, right, failed) = (self.0.len(), self.count("ok"), self.count("failed"));
-        let mut text =
-            format!("{probes} before the run found {right} of {all} directions as configured.");
-        if right + failed < all {
-            text += &format!(" For {} they were too few to tell.", all - right - failed);
-        }
+        let counts = [
+            (right, "as configured"),
+            (all - right - failed, "unclear, for too few probes"),
+            (failed, "wrong"),
+        ];
+        let counts = counts.iter().filter(|(count, _)| *count > 0);
+        let counts: Vec<_> = counts
+            .map(|(count, what)| format!("{count} {what}"))
+            .collect();
+        let text = format!(
+            "{probes} checked {all} directions before the run: {}.",
+            counts.join("; ")
+        );
         match failed {
             0 => Block::Text(text),
-            _ => Block::Warning(format!("{text} {failed} failed the check.")),
+            _ => Block::Warning(text),
         }
     }
 
@@ -75,13 +83,13 @@ impl Paths {
         }
         let mut table = Table::new([
             "path",
+            "verdict",
             "delay (ms)",
             "measured",
             "jitter sd (ms)",
             "measured",
             "loss (%)",
             "measured",
-            "verdict",
         ]);
         for row in self.0.iter().take(MOST_SHOWN) {
             let percent = |share: Option<f64>| share.map(|share| share * 100.0);
@@ -94,8 +102,8 @@ impl Paths {
                 percent(row.measured_loss),
             ];
             let ends = format!("{} → {}", unguarded(&row.from), unguarded(&row.to));
-            let fields = std::iter::once(ends.into()).chain(numbers.map(|it| Field::fixed(it, 2)));
-            table.push(fields.chain([row.verdict.as_str().into()]));
+            let words = [ends.into(), row.verdict.as_str().into()].into_iter();
+            table.push(words.chain(numbers.map(|it| Field::fixed(it, 2))));
         }
         let errors = self.0.iter();
         let errors = errors.filter_map(|row| Some((row.measured_delay_ms? - row.delay_ms?).abs()));

@@ -105,8 +105,8 @@ pub fn sample(cells: &Cells) -> String {
     let contests = contests(cells);
     match repeats(cells) {
         Some(repeats) => format!(
-            "Each cell was played with {repeats} seeds; contests with each: {contests}. Measures \
-             are means over these repeats, and the intervals come from how the repeats differ."
+            "Each cell was repeated with {repeats} seeds. Contests per repeat: {contests}. Measures \
+             are means over the repeats, and the intervals come from how the repeats differ."
         ),
         None => format!(
             "Contests per cell: {contests}, from one seed. The intervals take them as \

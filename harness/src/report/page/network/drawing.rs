@@ -53,7 +53,8 @@ impl Drawing {
 }
 
 pub fn rectangle((x, y): Spot, (width, height): (f64, f64)) -> String {
-    format!("M{x:.2} {y:.2}h{width:.2}v{height:.2}h-{width:.2}z")
+    // By its corners, so that neighbours round to the same edge.
+    format!("M{x:.1} {y:.1}H{:.1}V{:.1}H{x:.1}z", x + width, y + height)
 }
 
 pub fn centred_rectangle((x, y): Spot, (width, height): (f64, f64)) -> String {

@@ -2,18 +2,14 @@
 
 use std::f64::consts::{PI, TAU};
 
-use super::drawing::{Drawing, LETTERS, Spot, WIDTH, centred_rectangle};
+use super::drawing::{Drawing, LETTERS, WIDTH, centred_rectangle};
+use super::line::{Line, Patch};
 use super::{Map, brief};
 use crate::report::draw::font;
 use crate::topology::HostId;
 
 const BOX_HEIGHT: f64 = 38.0;
 const PADDING: f64 = 5.0;
-/// Keeps a label from seeming to belong to a line that passes close by.
-const CLEARANCE: f64 = 8.0;
-
-/// A centre, and a width and height.
-type Patch = (Spot, (f64, f64));
 
 pub fn draw(map: &Map) -> Drawing {
     let count = map.network.hosts.count();
@@ -36,19 +32,22 @@ pub fn draw(map: &Map) -> Drawing {
     let boxes: Vec<_> = map.network.hosts.ids().map(host_box).collect();
     let mut drawing = Drawing::default();
     let pairs = map.joined_pairs();
-    let ends = |&(a, b): &(HostId, HostId)| [a, b].map(|host| boxes[host.index()].0);
-    let lines: Vec<_> = pairs.iter().map(ends).collect();
-    for [(x0, y0), (x1, y1)] in &lines {
-        drawing.shape("path", format!("M{x0:.1} {y0:.1}L{x1:.1} {y1:.1}"));
+    let centre = (WIDTH / 2.0, 1.0 + (BOX_HEIGHT + ring_height) / 2.0);
+    let around = |&(a, b): &(HostId, HostId)| Line::around(&boxes, [a.index(), b.index()], centre);
+    let lines: Vec<_> = pairs.iter().map(around).collect();
+    for Line([(x0, y0), (x, y), (x1, y1)]) in &lines {
+        drawing.shape(
+            "path",
+            format!("M{x0:.1} {y0:.1}Q{x:.1} {y:.1} {x1:.1} {y1:.1}"),
+        );
     }
     let mut taken = boxes.clone();
     let mut is_uneven = false;
     for (&(a, b), line) in pairs.iter().zip(&lines) {
         let delay = |from, to| map.open_path(from, to).map(|it| brief(it.delay.millis()));
         let mut delays = [delay(a, b), delay(b, a)].map(|it| it.unwrap_or("×".to_owned()));
-        if line[0].1.round() > line[1].1.round()
-            || line[0].1.round() == line[1].1.round() && line[0].0 > line[1].0
-        {
+        let [start, _, end] = line.0.map(|(x, y)| (y.round(), x));
+        if start > end {
             delays.reverse();
         }
         is_uneven |= delays[0] != delays[1];
@@ -57,7 +56,7 @@ pub fn draw(map: &Map) -> Drawing {
             delays => delays.join(" / "),
         };
         let size = (font::width(&text, LETTERS) + PADDING, LETTERS + 2.0);
-        let at = clearest(line, size, &taken, &lines);
+        let at = line.clearest(size, &taken, &lines);
         drawing.shape("backing", centred_rectangle(at, size));
         drawing.label("delay", &text, at, f64::INFINITY);
         taken.push((at, size));
@@ -94,36 +93,4 @@ fn players(map: &Map, host: HostId) -> String {
         1 => "1 player".to_owned(),
         count => format!("{count} players"),
     }
-}
-
-/// The spot along `line` at which a label covers least, and then lies on the fewest other lines.
-fn clearest(line: &[Spot; 2], size: (f64, f64), taken: &[Patch], lines: &[[Spot; 2]]) -> Spot {
-    let [from, to] = *line;
-    let along = |part: f64| {
-        (
-            from.0 + (to.0 - from.0) * part,
-            from.1 + (to.1 - from.1) * part,
-        )
-    };
-    let cost = |&(x, y): &Spot| {
-        let overlaps = taken.iter().map(|&(centre, other)| {
-            let wide = size.0.midpoint(other.0) + 2.0 - (x - centre.0).abs();
-            let high = size.1.midpoint(other.1) + 2.0 - (y - centre.1).abs();
-            wide.max(0.0) * high.max(0.0)
-        });
-        let crossings = lines
-            .iter()
-            .filter(|other| *other != line)
-            .filter(|[a, b]| {
-                let (dx, dy) = (b.0 - a.0, b.1 - a.1);
-                let aside = ((x - a.0) * dy - (y - a.1) * dx).abs();
-                aside < ((size.0 + CLEARANCE) * dy.abs()).midpoint((size.1 + CLEARANCE) * dx.abs())
-            });
-        overlaps.sum::<f64>() * 10.0 + crossings.count() as f64
-    };
-    // From the middle outwards, since the first of equals wins.
-    let parts =
-        (0..=16).flat_map(|step| [-1.0, 1.0].map(|side| 0.5 + side * 0.02 * f64::from(step)));
-    let best = parts.map(along).min_by(|a, b| cost(a).total_cmp(&cost(b)));
-    best.expect("there are spots to choose from")
 }

@@ -2,6 +2,7 @@
 
 mod drawing;
 mod graph;
+mod line;
 mod matrix;
 
 use super::Block;

@@ -25,10 +25,11 @@ pub fn of(runs: &[Entrant], matches: &[Match], figures: Vec<Figure>) -> Page {
         question: format!("How far can {} be trusted?", run.name()),
         ..trust(run.report)
     }));
-    let note = format!(
-        "Brackets are 95% intervals. The table stops after about {MOST_ROWS} rows; comparison.csv \
-         has every pair."
-    );
+    let mut note = "Brackets are 95% intervals.".to_owned();
+    if runs.iter().map(|run| run.cells.len()).sum::<usize>() + 2 * matches.len() > MOST_ROWS {
+        note +=
+            &format!(" At most about {MOST_ROWS} rows are shown; comparison.csv has every pair.");
+    }
     let table = tables::side_by_side(runs, matches, MOST_ROWS);
     let mut sections = vec![
         Section::new("Side by side", [Block::Table(table), Block::Note(note)]),
@@ -91,7 +92,7 @@ fn tally(
     };
     Some(format!(
         "By {}, run {} is {higher} in {above} of {} pairs of cells and {lower} in {below}; in {} \
-         the 95% interval includes no difference. The largest difference is {}, for {place}.",
+         the 95% interval includes zero. The largest difference is {}, for {place}.",
         measure.heading,
         run.letter,
         differences.len(),

@@ -82,10 +82,7 @@ fn which(ranked: &Cells) -> String {
     };
     text += " of pairs, where chance is 50%.";
     if !level.is_empty() {
-        text += &format!(
-            " This run cannot tell that from {}.",
-            words::some_of(&level)
-        );
+        text += &format!(" Within the error of that: {}.", words::some_of(&level));
     }
     if level.len() + 1 < ranked.len() {
         text += &format!(

@@ -72,7 +72,7 @@ pub fn blocks(directory: &Path, judged: &Cells) -> Result<Vec<Block>> {
     let level = words::millis(judged[0].level());
     Ok(vec![
         Block::Text(format!(
-            "This is target {id} at a maximum delay of {level}{repeat}: {rule}"
+            "This is the contest for “{id}” at a maximum delay of {level}{repeat}: {rule}"
         )),
         Block::Note(guide),
         Block::Timeline(timeline),
