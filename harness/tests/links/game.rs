@@ -33,6 +33,16 @@ fn cslag_and_bucket_even_out_the_distance_that_fifo_rewards() {
         assert_eq!([&cell["contests"], &cell["diverged"]], ["20", "0"]);
     }
 
+    // The simulator has the same rules and no machine, so whatever differs is the lab's own error.
+    expect(0, &mut fairlag(&desk, "run", "--engine sim --out sim"));
+    for (cell, exact) in [fifo, cslag, bucket]
+        .iter()
+        .zip(table(&desk, "sim/summary.csv"))
+    {
+        let excess = number(cell, "response_mean_ms") - number(&exact, "response_mean_ms");
+        assert_within(excess, -error..=2.0 * error);
+    }
+
     let paths = table(&desk, "out/paths.csv");
     let delays: Vec<_> = paths.iter().map(|it| number(it, "delay_ms")).collect();
     assert_eq!(delays, [5.0, 25.0, 5.0, 25.0]);

@@ -21,7 +21,7 @@ use crate::exec_support::{Desk, FAIRLAG};
 use crate::trace::now;
 
 const HATCH: &str = "hatch";
-const READY_PORT: u16 = 9;
+const READY_PORT: u16 = 7000;
 
 /// A directory whose `lab.toml` is `topology`.
 pub fn desk(topology: &str) -> Desk {
