@@ -70,7 +70,8 @@ impl Wiring {
         .context("cannot make the lab's veth pairs")?;
         for host in hosts.ids() {
             let name = &hosts[host].alias;
-            configure(host, wiring.host(host)).with_context(|| format!("cannot set up {name}"))?;
+            configure(host, wiring.host(host), back_end)
+                .with_context(|| format!("cannot set up {name}"))?;
         }
         netlink::talk(&wiring.router, async |router| {
             for host in hosts.ids() {
@@ -121,25 +122,32 @@ async fn lay_cable(
     inside: &Namespace,
     back_end: BackEnd,
 ) -> Result<()> {
-    let one_queue = [LinkAttribute::NumTxQueues(1), LinkAttribute::NumRxQueues(1)];
+    let mut both_ends = vec![LinkAttribute::NumTxQueues(1), LinkAttribute::NumRxQueues(1)];
+    if back_end == BackEnd::Netem {
+        // netem would delay or lose a whole batch as one packet.
+        both_ends.push(LinkAttribute::GsoMaxSegs(1));
+    }
     let mut far_end = LinkUnspec::new_with_name(HOST_INTERFACE)
         .index(HOST_INDEX)
         .address(HOST_MAC.into())
         .setns_by_fd(inside.as_raw_fd())
         .build();
-    far_end.attributes.extend(one_queue.clone());
+    far_end.attributes.extend(both_ends.clone());
     let mut cable = LinkVeth::new(&format!("port{}", host.index()), HOST_INTERFACE)
         .set_info_data(InfoData::Veth(InfoVeth::Peer(far_end)))
         .index(port(host))
         .address(back_end.router_mac().into())
         .up()
         .build();
-    cable.attributes.extend(one_queue);
+    cable.attributes.extend(both_ends);
     Ok(router.link().add(cable).execute().await?)
 }
 
-fn configure(host: HostId, inside: &Namespace) -> Result<()> {
-    inside.enter(|| Ok(system::disable_offloads(HOST_INTERFACE)?))?;
+fn configure(host: HostId, inside: &Namespace, back_end: BackEnd) -> Result<()> {
+    // Only the engine needs this, and before Linux 6.11 it costs programs the use of UDP_SEGMENT.
+    if back_end == BackEnd::Userspace {
+        inside.enter(|| Ok(system::disable_offloads(HOST_INTERFACE)?))?;
+    }
     // Lets ping work without privilege. A user namespace can name only the one group that it maps.
     let group = nix::unistd::getegid();
     let allow_ping = |groups: &str| inside.set("ipv4/ping_group_range", groups);
