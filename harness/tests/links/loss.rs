@@ -26,6 +26,31 @@ fn bursts_keep_the_mean_loss_and_have_the_mean_length() {
 }
 
 #[test]
+fn the_seed_fixes_the_losses_where_the_back_end_allows_even_after_a_change() {
+    let losses = |seed| {
+        let keys = format!(
+            "default_path = {{ loss = '50%' }}
+             changes = [{{ at = '0s', from = 'b', to = 'a', loss = '40%' }}]
+             run.seed = {seed}"
+        );
+        let (_lab, [a, b]) = Lab::start(["a", "b"], &keys);
+        [(&a, &b), (&b, &a)].map(|(from, to)| {
+            let flights = Stream::new(100, 2000).send(from, to).0;
+            Vec::from_iter(flights.iter().map(|it| it.arrived.is_none()))
+        })
+    };
+    let system = nix::sys::utsname::uname().unwrap();
+    let release = system.release().to_str().unwrap().split(['.', '-']);
+    let release: Vec<u32> = release.take(2).map(|it| it.parse().unwrap()).collect();
+    let is_seeded = crate::links() == "userspace" || release >= vec![6, 6];
+    let [first, again, other] = [1, 1, 2].map(losses);
+    for way in 0..2 {
+        assert_eq!(first[way] == again[way], is_seeded);
+        assert_ne!(first[way], other[way]);
+    }
+}
+
+#[test]
 fn datagrams_sent_as_one_batch_are_lost_one_by_one_and_fit_the_mtu() {
     let path = "paths = [{ from = 'a', to = 'b', loss = '10%' }]";
     let (mut lab, [a, b]) = Lab::with_flags(["a", "b"], path, "--pcap p");

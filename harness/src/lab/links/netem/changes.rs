@@ -6,6 +6,8 @@ use std::thread::JoinHandle;
 use anyhow::{Context, Result};
 use fairlag_nodes::quic::monotonic;
 use fairlag_nodes::{Span, Time};
+use rand::Rng;
+use rand_pcg::Pcg64Mcg;
 
 use super::{lane, send_all};
 use crate::lab::links::{Books, Impairment};
@@ -21,13 +23,13 @@ pub struct Running {
 
 impl Running {
     /// The thread inherits the current namespace.
-    pub(super) fn spawn(network: &Network) -> Result<Self> {
+    pub(super) fn spawn(network: &Network, seeds: Pcg64Mcg) -> Result<Self> {
         let (origin, orders) = channel();
         let network = network.clone();
         let thread = std::thread::Builder::new().name("fairlag-links".into());
         let thread = thread.spawn(move || {
             system::run_in_real_time(Priority::Links);
-            make_changes(network, &orders).context("cannot change a path")?;
+            make_changes(network, seeds, &orders).context("cannot change a path")?;
             orders.iter().for_each(drop);
             Ok(Books {
                 overloaded: dropped_by_interfaces()?,
@@ -50,7 +52,7 @@ impl Impairment for Running {
     }
 }
 
-fn make_changes(mut network: Network, orders: &Receiver<Time>) -> Result<()> {
+fn make_changes(mut network: Network, mut seeds: Pcg64Mcg, orders: &Receiver<Time>) -> Result<()> {
     let Ok(mut origin) = orders.recv() else {
         return Ok(());
     };
@@ -67,7 +69,8 @@ fn make_changes(mut network: Network, orders: &Receiver<Time>) -> Result<()> {
             for (direction, path) in change.paths {
                 let before = network.paths.insert(direction, path);
                 let before = before.expect("a change names only paths");
-                send_all(&kernel, lane(direction).alter(&before, &path)).await?;
+                let requests = lane(direction).alter(&before, &path, seeds.random());
+                send_all(&kernel, requests).await?;
             }
         }
         Ok(())

@@ -46,7 +46,7 @@ pub(super) fn start(network: &Network, seed: u64, router: &Namespace) -> Result<
     .context("cannot set up netem; --links userspace does without it")?;
     // The router has no address, so its own ICMP matches no filter and is dropped.
     router.set("ipv4/ip_forward", "1")?;
-    router.enter(|| Running::spawn(network))
+    router.enter(|| Running::spawn(network, seeds))
 }
 
 fn lane((from, to): Direction) -> Lane {

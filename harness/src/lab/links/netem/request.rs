@@ -112,18 +112,18 @@ pub struct Lane {
 impl Lane {
     pub fn open(self, source: Ipv4Addr, path: &Path, seed: u64) -> Vec<Request> {
         let class = self.egress.class(self.number);
-        let mut requests = vec![class, self.netem(path, Some(seed))];
+        let mut requests = vec![class, self.netem(path, seed, true)];
         requests.extend(path.rate.map(|rate| self.tbf(rate, path.queue)));
         requests.push(self.filter(source));
         requests
     }
 
     /// Packets on their way keep their times.
-    pub fn alter(self, before: &Path, path: &Path) -> Vec<Request> {
+    pub fn alter(self, before: &Path, path: &Path, seed: u64) -> Vec<Request> {
         // Setting a tbf refills its bucket.
         let differs = (before.rate, before.queue) != (path.rate, path.queue);
         let rate = path.rate.filter(|_| differs);
-        let mut requests = vec![self.netem(path, None)];
+        let mut requests = vec![self.netem(path, seed, false)];
         requests.extend(rate.map(|rate| self.tbf(rate, path.queue)));
         requests
     }
@@ -144,8 +144,8 @@ impl Lane {
         Request { kind, message }
     }
 
-    /// Only a new netem has a `seed`. An old one keeps any table or rate that a change omits.
-    fn netem(self, path: &Path, seed: Option<u64>) -> Request {
+    /// An old netem keeps any table or rate that a change omits, but never its seed.
+    fn netem(self, path: &Path, seed: u64, is_new: bool) -> Request {
         const TABLE: u16 = 2;
         const LOSS: u16 = 5;
         const GILBERT_ELLIOTT: u16 = 2;
@@ -166,7 +166,7 @@ impl Lane {
         }
         let is_plain = path.distribution == Distribution::Uniform
             && path.jitter <= WIDEST_WITHOUT_TABLE
-            && seed.is_some();
+            && is_new;
         if path.jitter > Span::ZERO && !is_plain {
             let entries = path.distribution.table().iter();
             let table: Vec<u8> = entries.flat_map(|entry| entry.to_ne_bytes()).collect();
@@ -177,9 +177,8 @@ impl Lane {
         if !path.reorder {
             add(RATE64, &(1u64 << 50).to_ne_bytes());
         }
-        if let Some(seed) = seed {
-            add(SEED, &seed.to_ne_bytes());
-        }
+        // Kernels before 6.6 ignore it.
+        add(SEED, &seed.to_ne_bytes());
         (self.egress).queue("netem", HTB | self.number, self.number << 16, options)
     }
 
