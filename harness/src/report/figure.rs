@@ -184,7 +184,11 @@ pub fn save_figures(store: &Store, figures: &[Figure]) -> Result<()> {
         store.write(&png, sheet.png().with_context(failed)?)?;
         Ok([svg, png])
     };
-    let drawn: Vec<_> = figures.par_iter().map(save).collect::<Result<_>>()?;
+    // The pixels of a figure with many panels take tens of megabytes, so those go one at a time.
+    let (large, small): (Vec<_>, Vec<_>) = figures.iter().partition(|it| it.panels.len() > 6);
+    let mut drawn: Vec<_> = small.into_par_iter().map(save).collect();
+    drawn.extend(large.into_iter().map(save));
+    let drawn = drawn.into_iter().collect::<Result<Vec<_>>>()?;
     let drawn: BTreeSet<_> = drawn.into_iter().flatten().collect();
     store.remove(|name| name.starts_with("figures/") && !drawn.contains(name))
 }

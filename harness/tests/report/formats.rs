@@ -30,7 +30,12 @@ fn a_simulated_run_of_format_1_with_repeats_and_a_varied_key_opens() {
     assert_eq!(run.column("teams.csv", "team")[..2], ["away", "home"]);
     assert_eq!(run.column("teams.csv", "head_start_ms")[..2], ["-40", "40"]);
     assert_eq!(run.column("repeats.csv", "repeat")[..2], ["1", "2"]);
-    for phrase in ["All 3 hosts", "4 as configured", "near won, though far"] {
+    for phrase in [
+        "ms more than the quickest, fifo. No fair policy can average under 65.0 ms",
+        "All 3 hosts",
+        "4 as configured",
+        "near won, though far",
+    ] {
         assert!(run.page().contains(phrase), "{phrase}");
     }
 }

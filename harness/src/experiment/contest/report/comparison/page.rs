@@ -25,7 +25,9 @@ pub fn of(runs: &[Entrant], matches: &[Match], figures: Vec<Figure>) -> Page {
         question: format!("How far can {} be trusted?", run.name()),
         ..trust(run.report)
     }));
-    let mut note = "Brackets are 95% intervals.".to_owned();
+    let mut note = "Brackets are 95% intervals. Pair accuracy also depends on how far apart the \
+                    players' reactions are, so compare it between runs whose reactions are alike."
+        .to_owned();
     if runs.iter().map(|run| run.cells.len()).sum::<usize>() + 2 * matches.len() > MOST_ROWS {
         note +=
             &format!(" At most about {MOST_ROWS} rows are shown; comparison.csv has every pair.");
