@@ -1,8 +1,11 @@
 //! What users write. Any of it may be refused, but none may cause a panic.
 
+use std::fs::File;
 use std::io::Write;
+use std::os::fd::AsRawFd;
+use std::path::PathBuf;
 
-use tempfile::NamedTempFile;
+use nix::sys::memfd::{MFdFlags, memfd_create};
 
 use crate::experiment::Experiment;
 use crate::matrix::Unit;
@@ -42,9 +45,9 @@ pub fn topology(input: &[u8]) {
 
 /// What `init --from-rtt` prints is a valid topology.
 pub fn matrix(input: &[u8]) {
-    let file = file_of(input);
+    let (_file, path) = file_of(input);
     for unit in [None, "ms".parse::<Unit>().ok()] {
-        if let Ok(source) = crate::matrix::topology(file.path(), unit, &[]) {
+        if let Ok(source) = crate::matrix::topology(&path, unit, &[]) {
             valid(&source);
         }
     }
@@ -52,17 +55,19 @@ pub fn matrix(input: &[u8]) {
 
 /// Any log that can be read can be scored.
 pub fn events(input: &[u8]) {
-    let file = file_of(input);
+    let (_file, path) = file_of(input);
     for clocks in [Clocks::Shared, Clocks::Separate] {
-        if let Ok(log) = Log::read(&[file.path().to_owned()], clocks) {
+        if let Ok(log) = Log::read(std::slice::from_ref(&path), clocks) {
             let accuracy = Score::of(&log).pair_accuracy;
             assert!(accuracy.is_none_or(|it| (0.0..=1.0).contains(&it.value)));
         }
     }
 }
 
-fn file_of(content: &[u8]) -> NamedTempFile {
-    let mut file = NamedTempFile::new().unwrap();
+/// A file in memory, and a path that opens it while it lives.
+fn file_of(content: &[u8]) -> (File, PathBuf) {
+    let mut file = File::from(memfd_create("input", MFdFlags::empty()).unwrap());
     file.write_all(content).unwrap();
-    file
+    let path = format!("/proc/self/fd/{}", file.as_raw_fd());
+    (file, path.into())
 }

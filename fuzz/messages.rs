@@ -27,7 +27,7 @@ workload.contests = 3
 ";
 const WORLD: &str = "
 servers = [{ host = 'west', region = [0, 0, 50, 100] }, { host = 'east', region = [50, 0, 100, 100] }]
-workload = { kind = 'world', contests = 3, view = 60, speed = 100 }
+workload = { kind = 'world', contests = 3, view = 80, speed = 50 }
 ";
 const MEASURED: &str = "policy = { estimates = 'measured', tick = '20ms' }";
 
