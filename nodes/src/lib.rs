@@ -61,6 +61,8 @@ pub mod agenda;
 pub mod game;
 #[doc(hidden)]
 pub mod node;
+#[doc(hidden)]
+pub mod p2p;
 #[cfg(feature = "quic")]
 #[doc(hidden)]
 pub mod quic;

@@ -1,0 +1,156 @@
+//! Internal. The peer-to-peer world: SMA on Pastry, and the two designs that it is measured
+//! against. docs/sma.md describes the protocol; H1 to H14 are its list of mended holes.
+
+mod agent;
+mod client;
+mod data_server;
+mod key;
+mod log;
+mod manager;
+mod message;
+mod observer;
+mod pastry;
+mod peer;
+mod player;
+mod record;
+mod residence;
+mod sender;
+mod server;
+mod step;
+#[cfg(test)]
+mod tests;
+mod ties;
+mod view;
+mod world;
+
+use serde::{Deserialize, Serialize};
+
+pub use key::{Key, Member};
+pub use log::{Event, Stored};
+pub use message::{Message, Packet};
+pub use player::Script;
+pub use record::{Action, Operation, Resource, State};
+pub use residence::Place;
+pub use view::View;
+pub use world::{Area, Design, World};
+
+use crate::node::{Node, NodeId, Output};
+use crate::{Span, Time};
+use client::Client;
+use data_server::DataServer;
+use peer::Peer;
+use server::Server;
+
+/// The data server, or the one server of the client/server design.
+pub const SERVER: NodeId = NodeId(0);
+
+/// How often a node looks at its timeouts.
+const TICK: Span = Span::from_millis(100);
+/// Between heartbeats, and between tries of a request.
+const RETRY: Span = Span::from_millis(500);
+/// A member or a manager that is silent for this long is given up.
+const SILENCE: Span = Span::from_millis(1500);
+
+/// What a node is made from.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Setup {
+    pub world: World,
+    pub node: NodeId,
+    pub role: Role,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Role {
+    Server(Accounts),
+    Player(Script),
+}
+
+/// Who may log in, and what they are given.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Accounts {
+    /// By player.
+    pub passwords: Vec<u64>,
+    /// Every packet after login must carry it.
+    pub pass: u64,
+}
+
+#[derive(Clone)]
+pub struct P2pNode {
+    setup: Setup,
+    kind: Kind,
+}
+
+#[derive(Clone)]
+enum Kind {
+    DataServer(Box<DataServer>),
+    Peer(Box<Peer>),
+    Server(Box<Server>),
+    Client(Box<Client>),
+}
+
+impl Kind {
+    fn new(Setup { world, node, role }: Setup, incarnation: u32) -> Self {
+        let me = Member::new(world.seed, node, incarnation);
+        match (role, world.design == Design::ClientServer) {
+            (Role::Server(it), false) => Self::DataServer(DataServer::new(world, me, it).into()),
+            (Role::Player(it), false) => Self::Peer(Peer::new(world, me, it).into()),
+            (Role::Server(it), true) => Self::Server(Server::new(world, me, it).into()),
+            (Role::Player(it), true) => Self::Client(Client::new(world, me, it).into()),
+        }
+    }
+}
+
+macro_rules! each_kind {
+    ($kind:expr, $it:ident => $call:expr) => {
+        match $kind {
+            Kind::DataServer($it) => $call,
+            Kind::Peer($it) => $call,
+            Kind::Server($it) => $call,
+            Kind::Client($it) => $call,
+        }
+    };
+}
+
+impl From<Setup> for P2pNode {
+    fn from(setup: Setup) -> Self {
+        let kind = Kind::new(setup.clone(), 0);
+        Self { setup, kind }
+    }
+}
+
+impl Node for P2pNode {
+    type Message = Packet;
+    type Event = Event;
+
+    fn receive(&mut self, now: Time, from: NodeId, packet: Packet, out: &mut Output<Self>) {
+        each_kind!(&mut self.kind, it => step::take(&mut **it, now, Some((from, packet)), out));
+    }
+
+    fn wake(&mut self, now: Time, out: &mut Output<Self>) {
+        each_kind!(&mut self.kind, it => step::take(&mut **it, now, None, out));
+    }
+
+    fn deadline(&self) -> Option<Time> {
+        each_kind!(&self.kind, it => step::Actor::deadline(&**it))
+    }
+
+    fn finish(&self, out: &mut Output<Self>) {
+        if let Kind::Peer(peer) = &self.kind {
+            out.events.extend(peer.holdings());
+        }
+    }
+
+    fn durable_key(event: &Event) -> Option<Vec<u8>> {
+        match event {
+            Event::Stored(stored) => Some(stored.key()),
+            _ => None,
+        }
+    }
+
+    fn recover(&mut self, _: Time, incarnation: u32, stored: Vec<Event>) {
+        self.kind = Kind::new(self.setup.clone(), incarnation);
+        if let Kind::DataServer(server) = &mut self.kind {
+            server.recover(stored);
+        }
+    }
+}
