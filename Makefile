@@ -10,7 +10,7 @@ export TOPOLOGY
 CARGO = scripts/cargo
 FAIRLAG = $(or $(CARGO_TARGET_DIR),target)/release/fairlag
 
-.PHONY: build help reproduce-figures test test-tools test-netem test-install fuzz lint bench
+.PHONY: build help reproduce-figures reproduce-sma soak test test-tools test-netem test-install fuzz lint bench
 
 build: ## Build target/release/fairlag
 	$(CARGO) build --locked --release
@@ -20,6 +20,12 @@ help: ## List the targets
 
 reproduce-figures: build ## Run the paper's experiment, or TOPOLOGY=file
 	"$(FAIRLAG)" run "$$TOPOLOGY" $(FLAGS)
+
+reproduce-sma: build ## Run the peer-to-peer experiment
+	"$(FAIRLAG)" run sma $(FLAGS)
+
+soak: ## 10,000 seeded schedules of faults for SMA; or SEEDS= of them from FIRST_SEED=
+	$(CARGO) test --locked --profile soak --bin fairlag -- --ignored --nocapture soak
 
 test: ## The tests that need only the build's own tools
 	scripts/test

@@ -4,7 +4,7 @@ use fairlag_nodes::node::{Node, NodeId};
 use fairlag_nodes::virtual_time::{self, Simulation};
 use fairlag_nodes::{Span, Time};
 
-use crate::experiment::{Recording, Stage};
+use crate::experiment::{Recording, Restart, Stage};
 use crate::link::Model;
 use crate::topology::{Direction, HostId, Network};
 
@@ -29,6 +29,10 @@ pub fn play<N: Node + From<S>, S: Clone>(stage: &Stage<S>) -> Recording<N::Event
         if let Some(at) = node.crash {
             simulation.crash(at, NodeId(id));
         }
+    }
+    for &Restart { node, at, crash } in &stage.restarts {
+        simulation.restart(at, node, N::from(stage.nodes[node.index()].setup.clone()));
+        crash.into_iter().for_each(|at| simulation.crash(at, node));
     }
     let mut events = Vec::new();
     let traffic = simulation.run(stage.end, |at, id, event| events.push((at, id, event)));

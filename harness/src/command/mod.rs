@@ -16,6 +16,8 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 
+use crate::results::record::Experiment;
+
 /// Shows whether a networked game is fair to distant players, and what fairness costs
 #[derive(Parser)]
 #[command(name = "fairlag", version)]
@@ -53,6 +55,7 @@ enum Command {
     /// One node of a cell. `run` starts these itself
     #[command(hide = true)]
     Node {
+        experiment: Experiment,
         /// Only so that `ps` shows it
         name: String,
     },
@@ -75,7 +78,10 @@ pub fn dispatch() -> Result<ExitCode> {
         Command::Doctor => doctor::run(),
         Command::Completions(arguments) => completions::run(arguments),
         Command::Task(arguments) => task::run(arguments),
-        Command::Node { .. } => crate::experiment::contest::serve_node(),
+        Command::Node { experiment, .. } => match experiment {
+            Experiment::Contest => crate::experiment::contest::serve_node(),
+            Experiment::Sma => crate::experiment::sma::serve_node(),
+        },
     }
 }
 

@@ -9,6 +9,7 @@ use serde::Deserialize;
 
 use crate::bad_input::{BadInput, refuse};
 use crate::experiment::contest::report::{self, Report};
+use crate::experiment::{self, sma};
 use crate::results::{Store, record};
 
 #[derive(clap::Args)]
@@ -28,7 +29,7 @@ pub fn run(Arguments { runs, out }: Arguments) -> Result<ExitCode> {
     let text = match (&runs[..], out) {
         ([only], out) if out.as_ref().is_none_or(|out| same(only, out)) => {
             let (store, run) = open(only)?;
-            report::write(&store, &run)? + &report::whereabouts(&store)
+            experiment::report(&store, &run)? + &report::whereabouts(&store)
         }
         (_, out) => {
             let out = out.unwrap_or_else(|| "results/comparison".into());
@@ -38,15 +39,14 @@ pub fn run(Arguments { runs, out }: Arguments) -> Result<ExitCode> {
                     out.display()
                 );
             }
-            let reports = runs
-                .iter()
-                .map(|run| load(run))
-                .collect::<Result<Vec<_>>>()?;
-            let store = Store::open(&out)?;
-            match &reports[..] {
-                [(_, only)] => only.write(&store)? + &report::whereabouts(&store),
-                several => report::compare(&store, several)?,
+            if let Some((_, twice)) = (runs.iter().enumerate()).find(|(at, it)| runs[..*at].iter().any(|other| same(it, other))) {
+                refuse!("{} is named twice; name each run once", twice.display());
             }
+            let named = |directory: &PathBuf| {
+                let (store, run) = open(directory)?;
+                Ok((directory.display().to_string(), store, run))
+            };
+            write_elsewhere(&runs.iter().map(named).collect::<Result<Vec<_>>>()?, &out)?
         }
     };
     std::io::stdout().write_all(text.as_bytes())?;
@@ -58,9 +58,26 @@ fn same(one: &Path, other: &Path) -> bool {
         .is_ok_and(|one| other.canonicalize().is_ok_and(|other| one == other))
 }
 
-fn load(directory: &Path) -> Result<(String, Report)> {
-    let (store, run) = open(directory)?;
-    Ok((directory.display().to_string(), Report::load(&store, &run)?))
+fn write_elsewhere(runs: &[(String, Store, record::Run)], out: &Path) -> Result<String> {
+    let experiment = runs[0].2.experiment;
+    if let Some((name, ..)) = runs.iter().find(|it| it.2.experiment != experiment) {
+        let first = &runs[0].0;
+        refuse!("{first} and {name} are different experiments, and have no measure in common");
+    }
+    if experiment == record::Experiment::Sma {
+        let store = Store::open(out)?;
+        return match runs {
+            [(_, from, run)] => Ok(sma::report::write(from, run, &store)? + &report::whereabouts(&store)),
+            several => sma::report::compare(several, &store),
+        };
+    }
+    let load = |(name, store, run): &(String, _, _)| Ok((name.clone(), Report::load(store, run)?));
+    let reports = runs.iter().map(load).collect::<Result<Vec<_>>>()?;
+    let store = Store::open(out)?;
+    match &reports[..] {
+        [(_, only)] => Ok(only.write(&store)? + &report::whereabouts(&store)),
+        several => report::compare(&store, several),
+    }
 }
 
 /// The one field of `run.json` that every format has.

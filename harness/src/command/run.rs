@@ -130,6 +130,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         format: record::FORMAT,
         version: env!("CARGO_PKG_VERSION").to_owned(),
         name: topology.name.clone(),
+        experiment: experiment.kind(),
         seed: topology.base.seed,
         engine: topology.engine,
         links: lab.as_ref().map(|lab| lab.back_end.name().to_owned()),

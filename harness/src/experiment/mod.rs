@@ -2,12 +2,13 @@
 
 pub mod contest;
 mod progress;
+pub mod sma;
 mod stage;
 mod sweep;
 
 use anyhow::Result;
 
-pub use stage::{Placed, Recording, Stage};
+pub use stage::{Placed, Recording, Restart, Stage};
 pub use sweep::{Runner, is_done, run_cells};
 
 use crate::results::{Store, record};
@@ -23,11 +24,20 @@ pub struct Experiment<'a> {
 
 enum Cells {
     Contest(Vec<contest::Cell>),
+    Sma(Vec<sma::Cell>),
 }
 
 impl<'a> Experiment<'a> {
     /// `None` for a file that only describes a network.
     pub fn of(topology: &'a Topology) -> Option<Self> {
+        if let Some(world) = &topology.base.sma {
+            let network = &topology.base.network;
+            return Some(Self {
+                topology,
+                cells: Cells::Sma(sma::cells(world, network, topology.variants())),
+                warnings: sma::warnings(network),
+            });
+        }
         let game = topology.base.game.as_ref()?;
         Some(Self {
             topology,
@@ -36,10 +46,18 @@ impl<'a> Experiment<'a> {
         })
     }
 
+    pub fn kind(&self) -> record::Experiment {
+        match self.cells {
+            Cells::Contest(_) => record::Experiment::Contest,
+            Cells::Sma(_) => record::Experiment::Sma,
+        }
+    }
+
     /// The cells' directories, in the sweep's order.
     pub fn cell_names(&self) -> Vec<String> {
         match &self.cells {
             Cells::Contest(cells) => cells.iter().map(|cell| cell.name.clone()).collect(),
+            Cells::Sma(cells) => cells.iter().map(|cell| cell.name.clone()).collect(),
         }
     }
 
@@ -47,11 +65,15 @@ impl<'a> Experiment<'a> {
     pub fn play(&self, index: usize, runner: &Runner) -> Result<record::Done> {
         match &self.cells {
             Cells::Contest(cells) => contest::play(self.topology, &cells[index], runner),
+            Cells::Sma(cells) => sma::play(self.topology, &cells[index], runner),
         }
     }
 }
 
 /// Makes the tables and figures of the run in `store` from its logs, and gives the text for stdout.
 pub fn report(store: &Store, run: &record::Run) -> Result<String> {
-    contest::report::write(store, run)
+    match run.experiment {
+        record::Experiment::Contest => contest::report::write(store, run),
+        record::Experiment::Sma => sma::report::write(store, run, store),
+    }
 }

@@ -4,13 +4,20 @@ use fairlag_nodes::node::{NodeId, Traffic};
 use fairlag_nodes::{Span, Time};
 
 use crate::lab::Disturbance;
+use crate::results::record;
 use crate::topology::{HostId, Network};
 
 /// Nodes on a network. `S` is what a node is made from.
 pub struct Stage<'a, S> {
+    /// Tells a node's process what kind of node it is.
+    pub experiment: record::Experiment,
     pub network: &'a Network,
     /// A node's position is its id.
     pub nodes: Vec<Placed<S>>,
+    /// In order of time.
+    pub restarts: Vec<Restart>,
+    /// The node whose durable events the lab keeps on disk.
+    pub durable: Option<NodeId>,
     /// Seeds the links.
     pub seed: u64,
     /// When warm-up ends, and the network's changes start to count. The cell starts at zero.
@@ -20,6 +27,16 @@ pub struct Stage<'a, S> {
     pub end: Time,
 }
 
+/// A node that has crashed begins a new life.
+#[derive(Clone, Copy)]
+pub struct Restart {
+    pub node: NodeId,
+    pub at: Time,
+    /// When that life ends too.
+    pub crash: Option<Time>,
+}
+
+#[derive(Clone)]
 pub struct Placed<S> {
     /// For people. May hold users' text.
     pub name: String,

@@ -52,6 +52,8 @@ pub struct Axis {
 pub(super) enum Extent {
     /// The data and these values.
     Including(Vec<f64>),
+    /// The same, from one power of ten to another.
+    Logarithmic(Vec<f64>),
     Categories(Vec<String>),
 }
 
@@ -61,6 +63,14 @@ impl Axis {
         Self {
             label: label.into(),
             extent: Extent::Including(values.to_vec()),
+        }
+    }
+
+    /// Spans the data and `values`, as far as they are positive.
+    pub fn logarithmic(label: impl Into<String>, values: &[f64]) -> Self {
+        Self {
+            label: label.into(),
+            extent: Extent::Logarithmic(values.to_vec()),
         }
     }
 

@@ -19,6 +19,16 @@ pub enum Engine {
     Sim,
 }
 
+/// Decides what a run's cells hold.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+pub enum Experiment {
+    /// With or without regions.
+    #[default]
+    Contest,
+    Sma,
+}
+
 /// `run.json`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Run {
@@ -26,6 +36,8 @@ pub struct Run {
     pub version: String,
     /// The topology's name. Users' text.
     pub name: String,
+    #[serde(default)]
+    pub experiment: Experiment,
     pub seed: u64,
     pub engine: Engine,
     /// The lab's back end. This and the machine's particulars are absent from a simulated run,

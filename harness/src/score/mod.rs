@@ -20,7 +20,7 @@ pub use contest::Contest;
 pub use log::{Clocks, Log};
 pub use response::Response;
 pub use standing::Standing;
-pub use stats::{Average, Estimate, Mean, Repeats, Spreads};
+pub use stats::{Average, Estimate, Mean, Repeats, Spreads, quantile};
 pub use story::{Part, Story};
 pub use summary::{Fared, Summary};
 

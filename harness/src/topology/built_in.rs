@@ -35,6 +35,7 @@ built_in! {
     "server-jitter": "Does jitter between servers matter?",
     "paper-normal": "The paper's experiment with normal jitter",
     "paper-loss": "The paper's experiment with 1% loss",
+    "sma": "A peer-to-peer world, against a single coordinator and client/server",
 }
 
 pub fn source(name: &str) -> Option<&'static str> {

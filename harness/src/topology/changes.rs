@@ -25,7 +25,12 @@ pub(super) fn read(
     hosts: &Hosts,
     initial: &BTreeMap<Direction, Path>,
 ) -> Checked<Vec<Change>> {
-    let known = [&["at", "partition", "crash"][..], &END_KEYS, &PATH_KEYS].concat();
+    let known = [
+        &["at", "partition", "crash", "restart"][..],
+        &END_KEYS,
+        &PATH_KEYS,
+    ]
+    .concat();
     let mut entries = Vec::new();
     for entry in file.tables("changes")?.iter().filter(|it| !is_crash(it)) {
         entry.allow(&known)?;

@@ -36,7 +36,7 @@ impl Role {
 }
 
 pub(super) fn is_crash(entry: &Item) -> bool {
-    entry.get("crash").is_some()
+    entry.get("crash").or(entry.get("restart")).is_some()
 }
 
 /// A bare host stands for the game server and the agent host there, and a bare player for their
@@ -58,6 +58,10 @@ pub(super) fn read(file: &mut Item, hosts: &Hosts, game: Option<&Game>) -> Check
     }
     let mut crashes = Vec::new();
     for entry in file.tables("changes")?.iter().filter(|it| is_crash(it)) {
+        if let Some(restart) = entry.get("restart") {
+            let remedy = "remove this change: a game server keeps nothing to restart from";
+            return restart.fault("only the sma workload can restart a node", remedy);
+        }
         entry.allow(&["at", "crash"])?;
         let at = entry.need("at", r#""2s""#)?.time(limits::DURATION)?;
         let item = entry.need("crash", "")?;

@@ -93,7 +93,8 @@ impl Game {
 
 fn read_workload(file: &mut Item, players: usize, regions: &[Region]) -> Checked<Workload> {
     let section = file.or("workload", toml::Table::new())?;
-    let kinds = [("contest", false), ("world", true)];
+    // `sma` is read elsewhere, and listed here for the error that suggests it.
+    let kinds = [("contest", false), ("world", true), ("sma", false)];
     let has_tanks = section.or("kind", "contest")?.choice(&kinds)?;
     let mut keys = vec!["kind", "period", "reaction", "overlap", "contests"];
     keys.extend(TANK_KEYS.iter().filter(|_| has_tanks));

@@ -10,6 +10,15 @@ pub const PLAYERS: usize = 10_000;
 const _: () = assert!(PLAYERS <= fairlag_nodes::game::Lease::MOST_PLAYERS);
 /// Each is a process.
 pub const LAB_PLAYERS: usize = 500;
+/// Each is a process with a connection to every other.
+pub const LAB_PEERS: usize = 100;
+/// In a peer-to-peer world: areas along an edge, shared resources in an area, players to an area
+/// in `sweep.crowds`, nodes in `sweep.rings`, and events in one cell.
+pub const SIDE: u64 = 100;
+pub const SHARED: u64 = 1000;
+pub const CROWD: u64 = 64;
+pub const RING: u64 = 100_000;
+pub const SMA_EVENTS: u64 = 2_500_000;
 /// Started by `commands`, counting each copy.
 pub const PROCESSES: u64 = 1000;
 pub const CONTESTS: u64 = 100_000;

@@ -12,6 +12,7 @@ mod network;
 mod paths;
 mod players;
 pub mod quantity;
+pub mod sma;
 mod sweep;
 #[cfg(test)]
 mod tests;
@@ -85,6 +86,8 @@ pub struct Variant {
     /// Absent if there are no players.
     pub game: Option<Game>,
     pub crashes: Vec<Crash>,
+    /// Present instead of the two before in the `sma` workload.
+    pub sma: Option<sma::Sma>,
     pub seed: u64,
     pub settings: Vec<Setting>,
 }
@@ -186,7 +189,13 @@ impl Topology {
     }
 
     fn check_sweep(self) -> Checked<Self> {
-        let per_variant = self.base.game.as_ref().map_or(1, |it| it.sweep.cells());
+        let Variant {
+            game, sma, network, ..
+        } = &self.base;
+        let per_variant = game.as_ref().map(|it| it.sweep.cells());
+        let per_variant = per_variant
+            .or(sma.as_ref().map(|it| it.cells(network)))
+            .unwrap_or(1);
         let cells = self.variants().saturating_mul(per_variant);
         if cells > limits::CELLS {
             let (sweep, limit) = (self.file.need("sweep", "")?, limits::CELLS);
@@ -203,7 +212,11 @@ impl Topology {
 impl Variant {
     fn read(file: &mut Item, engine: Engine) -> Checked<Self> {
         let network = Network::read(file)?;
-        let game = Game::read(file, &network)?;
+        let is_sma = sma::is_asked_for(file);
+        let (game, sma) = match is_sma {
+            true => (None, Some(sma::Sma::read(file, &network, engine)?)),
+            false => (Game::read(file, &network)?, None),
+        };
         let players = game.as_ref().map_or(0, |game| game.players.len());
         if engine == Engine::Lab && players > limits::LAB_PLAYERS {
             let limit = limits::LAB_PLAYERS;
@@ -212,12 +225,16 @@ impl Variant {
                 "use --engine sim",
             );
         }
-        let crashes = crashes::read(file, &network.hosts, game.as_ref())?;
+        let crashes = match is_sma {
+            true => Vec::new(),
+            false => crashes::read(file, &network.hosts, game.as_ref())?,
+        };
         let seed = file.or("run", toml::Table::new())?.or("seed", 1)?;
         Ok(Self {
             network,
             game,
             crashes,
+            sma,
             seed: seed.whole(0..=i64::MAX.cast_unsigned())?,
             settings: Vec::new(),
         })

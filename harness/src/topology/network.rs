@@ -49,6 +49,15 @@ impl Network {
         (delay(a, b) + delay(b, a)) / 2
     }
 
+    /// A path as it is just before `at`.
+    pub fn path_before(&self, at: Span, direction: Direction) -> Path {
+        let earlier = self.changes.iter().filter(|it| it.at < at);
+        let last = earlier
+            .flat_map(|it| &it.paths)
+            .rfind(|it| it.0 == direction);
+        last.map_or(self.paths[&direction], |it| it.1)
+    }
+
     /// Every state that each direction is ever in.
     pub fn all_states(&self) -> impl Iterator<Item = (Direction, Path)> {
         let initial = self

@@ -82,25 +82,11 @@ pub(super) fn read_players(
         for ends in trunks.chain([(player.host, player.server)]) {
             need_path(entry, "this player", network, ends)?;
         }
-        let count = entry.optional("count", |it| it.whole(1..=limits::PLAYERS as u64))?;
-        let numbered = |count| {
-            (1..=count)
-                .map(|n| format!("{}-{n}", player.name))
-                .collect()
+        let named = |name| Player {
+            name,
+            ..player.clone()
         };
-        for name in count.map_or_else(|| vec![player.name.clone()], numbered) {
-            if !names.insert(name.clone()) {
-                return entry.fault(format!("two players are named `{name}`"), "rename one");
-            }
-            players.push(Player {
-                name,
-                ..player.clone()
-            });
-        }
-        if players.len() > limits::PLAYERS {
-            let remedy = format!("the limit is {}", limits::PLAYERS);
-            return entry.fault("there are too many players", remedy);
-        }
+        players.extend(counted_names(entry, &mut names)?.into_iter().map(named));
     }
     let teams = || players.iter().filter_map(|player| player.team.as_deref());
     for entry in file.tables("players")? {
@@ -115,6 +101,30 @@ pub(super) fn read_players(
         }
     }
     Ok(players)
+}
+
+/// The names of the players that `entry` stands for. Adds them to those `taken`.
+pub(super) fn counted_names(entry: &Item, taken: &mut HashSet<String>) -> Checked<Vec<String>> {
+    let name = entry.need("name", r#""ana""#)?.name()?;
+    let names = match entry.optional("count", |it| it.whole(1..=limits::PLAYERS as u64))? {
+        Some(count) => (1..=count).map(|n| format!("{name}-{n}")).collect(),
+        None => vec![name],
+    };
+    if let Some(name) = names.iter().find(|&it| !taken.insert(it.clone())) {
+        return entry.fault(format!("two players are named `{name}`"), "rename one");
+    }
+    if taken.len() > limits::PLAYERS {
+        let remedy = format!("the limit is {}", limits::PLAYERS);
+        return entry.fault("there are too many players", remedy);
+    }
+    Ok(names)
+}
+
+/// When the player joins and leaves.
+pub(super) fn read_stay(entry: &Item) -> Checked<(Option<Span>, Option<Span>)> {
+    let join = entry.optional("join", |it| it.time(limits::DURATION))?;
+    let after_joining = |it: &Item| it.time_within(join.unwrap_or_default(), limits::DURATION);
+    Ok((join, entry.optional("leave", after_joining)?))
 }
 
 /// Blames `item` unless packets can pass both ways between the two hosts.
@@ -153,8 +163,7 @@ fn read_player(entry: &mut Item, network: &Network, servers: &[Server]) -> Check
         }
         sees_team = filter.optional("team", Item::name)?;
     }
-    let join = entry.optional("join", |it| it.time(limits::DURATION))?;
-    let after_joining = |it: &Item| it.time_within(join.unwrap_or_default(), limits::DURATION);
+    let (join, leave) = read_stay(entry)?;
     Ok(Player {
         name: entry.need("name", r#""ana""#)?.name()?,
         host,
@@ -167,7 +176,7 @@ fn read_player(entry: &mut Item, network: &Network, servers: &[Server]) -> Check
         sees,
         sees_team,
         join,
-        leave: entry.optional("leave", after_joining)?,
+        leave,
         clock_offset: clock_offset(entry)?,
     })
 }

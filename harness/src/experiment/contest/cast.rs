@@ -70,6 +70,9 @@ impl<'a> Cast<'a> {
         let fold = |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
         let start = self.rules.seed.wrapping_mul(0x9e37_79b9_7f4a_7c15);
         Stage {
+            experiment: crate::results::record::Experiment::Contest,
+            restarts: Vec::new(),
+            durable: None,
             network: self.network(),
             nodes: servers.chain(clients).chain(agent_hosts).collect(),
             seed: without_repeat(&self.cell.name).bytes().fold(start, fold),

@@ -1,11 +1,11 @@
 //! A node's own process.
 
 use std::io::{stdin, stdout};
-use std::net::UdpSocket;
+use std::net::{SocketAddr, UdpSocket};
 
 use anyhow::{Context, Result, bail};
 use fairlag_nodes::node::Node;
-use fairlag_nodes::quic::{self, Driver, Listener, Observer, PULSE, Schedule};
+use fairlag_nodes::quic::{self, Driver, Identity, Listener, Observer, PULSE, Schedule, monotonic};
 use fairlag_nodes::{Span, Time};
 use futures_util::future::{Either, select};
 use nix::sys::signal::{SigEvent, SigevNotify, Signal};
@@ -16,6 +16,7 @@ use nix::time::ClockId;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::database::Database;
 use super::protocol::{self, Briefing, Order, Report};
 use crate::lab::disturbance::Punctuality;
 use crate::lab::system::{self, Priority};
@@ -26,7 +27,7 @@ const SOCKET_BUFFER: usize = 4 << 20;
 pub fn serve_node<N, S>() -> Result<()>
 where
     N: Node + From<S>,
-    N::Event: Serialize,
+    N::Event: Serialize + DeserializeOwned,
     S: DeserializeOwned,
 {
     nix::sys::prctl::set_name(c"fairlag")?;
@@ -43,26 +44,40 @@ where
 async fn serve<N, S>(briefing: Briefing<S>) -> Result<()>
 where
     N: Node + From<S>,
-    N::Event: Serialize,
+    N::Event: Serialize + DeserializeOwned,
 {
     let report = |report: Report<N::Event>| protocol::write(stdout(), &report);
-    let socket = UdpSocket::bind(briefing.address)?;
-    setsockopt(&socket, sockopt::RcvBufForce, &SOCKET_BUFFER)
-        .or_else(|_| setsockopt(&socket, sockopt::RcvBuf, &SOCKET_BUFFER))?;
-    let listener = Listener::new(socket, &briefing.identity)?;
-    eprintln!("listening on {}", briefing.address);
-    report(Report::Listening)?;
-
-    next_order().await?;
-    let peers = briefing.peers.len();
-    let mut driver = Driver::<N>::new(listener, briefing.peers)?;
-    pulsing::<N::Event, _>(driver.all_connected()).await??;
-    eprintln!("connected to {peers} peers");
-    report(Report::Connected)?;
-
-    let Order::Start { epoch } = next_order().await? else {
-        bail!("the order to start did not come");
-    };
+    let (address, identity) = (briefing.address, &briefing.identity);
+    let open = || briefing.database.as_deref().map(Database::open).transpose();
+    let mut node = N::from(briefing.setup);
+    let (mut driver, database, epoch);
+    if let Some((at, incarnation)) = briefing.restart {
+        report(Report::Listening)?;
+        next_order().await?;
+        report(Report::Connected)?;
+        epoch = start_order().await?;
+        let wait = epoch + (at - Time::ZERO) - monotonic();
+        pulsing::<N::Event, _>(tokio::time::sleep(wait.duration())).await?;
+        database = open()?;
+        let stored = database.as_ref().map(Database::events).transpose()?;
+        node.recover(
+            at + briefing.clock_offset,
+            incarnation,
+            stored.unwrap_or_default(),
+        );
+        driver = Driver::<N>::new(listen(address, identity)?, briefing.peers)?;
+    } else {
+        database = open()?;
+        let listener = listen(address, identity)?;
+        report(Report::Listening)?;
+        next_order().await?;
+        let peers = briefing.peers.len();
+        driver = Driver::<N>::new(listener, briefing.peers)?;
+        pulsing::<N::Event, _>(driver.all_connected()).await??;
+        eprintln!("connected to {peers} peers");
+        report(Report::Connected)?;
+        epoch = start_order().await?;
+    }
     let is_real_time = system::run_in_real_time(Priority::Node);
     eprintln!(
         "starting at {} ns; SCHED_FIFO: {is_real_time}",
@@ -78,21 +93,36 @@ where
         clock_offset: briefing.clock_offset,
         pulse_phase: briefing.pulse_phase,
     };
-    let mut diary = Diary {
+    let mut diary = Diary::<N> {
+        database,
         epoch,
         is_doomed: crash.is_some(),
         events: Vec::new(),
         punctuality: Punctuality::default(),
     };
-    let traffic = driver
-        .run(N::from(briefing.setup), schedule, &mut diary)
-        .await?;
+    let traffic = driver.run(node, schedule, &mut diary).await?;
     eprintln!("finished");
     diary.pulse();
     report(Report::Finished(diary.punctuality, traffic))?;
     // Leaving now would close the connections of nodes that are still finishing.
     drop(next_order().await);
     Ok(())
+}
+
+fn listen(address: SocketAddr, identity: &Identity) -> Result<Listener> {
+    let socket = UdpSocket::bind(address)?;
+    setsockopt(&socket, sockopt::RcvBufForce, &SOCKET_BUFFER)
+        .or_else(|_| setsockopt(&socket, sockopt::RcvBuf, &SOCKET_BUFFER))?;
+    eprintln!("listening on {address}");
+    Ok(Listener::new(socket, identity)?)
+}
+
+/// Gives the epoch.
+async fn start_order() -> Result<Time> {
+    match next_order().await? {
+        Order::Start { epoch } => Ok(epoch),
+        Order::Connect => bail!("the order to start did not come"),
+    }
 }
 
 /// Has the kernel send this process SIGKILL at that reading of the clock, whatever it is doing.
@@ -125,16 +155,27 @@ async fn pulsing<E: Serialize, T>(work: impl Future<Output = T>) -> Result<T> {
     }
 }
 
-struct Diary<E> {
+struct Diary<N: Node> {
+    database: Option<Database>,
     epoch: Time,
     /// If so, events are reported before their messages leave, so that the kill loses none.
     is_doomed: bool,
-    events: Vec<(Time, E)>,
+    events: Vec<(Time, N::Event)>,
     punctuality: Punctuality,
 }
 
-impl<E: Serialize> Observer<E> for Diary<E> {
-    fn events(&mut self, at: Time, events: Vec<E>) {
+impl<N: Node<Event: Serialize>> Observer<N::Event> for Diary<N> {
+    fn events(&mut self, at: Time, events: Vec<N::Event>) {
+        let durable = events
+            .iter()
+            .filter_map(|it| Some((N::durable_key(it)?, it)));
+        if let Some(database) = &self.database
+            && let Err(error) = database.store(&durable.collect::<Vec<_>>())
+        {
+            // The step's messages would promise what is not on disk.
+            eprintln!("cannot write to the database: {error}");
+            std::process::exit(1);
+        }
         self.events.extend(events.into_iter().map(|it| (at, it)));
         if self.is_doomed {
             self.pulse();
@@ -143,7 +184,7 @@ impl<E: Serialize> Observer<E> for Diary<E> {
 
     fn broken(&mut self, error: quic::Error) {
         eprintln!("{error}");
-        drop(protocol::write(stdout(), &Report::<E>::Broken));
+        drop(protocol::write(stdout(), &Report::<N::Event>::Broken));
     }
 
     fn woke(&mut self, at: Time, lateness: Span) {

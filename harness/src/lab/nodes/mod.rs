@@ -1,6 +1,7 @@
 //! Plays a cell in the lab, with each node as a process of its own.
 
 mod child;
+mod database;
 mod processes;
 mod protocol;
 
@@ -62,7 +63,9 @@ pub fn play<S: Serialize, E: DeserializeOwned + Send + 'static>(
     let mut timers = Vec::new();
     let mut traffic = vec![Traffic::default(); stage.nodes.len()];
     let mut broken = 0;
-    processes.gather("finish", epoch + length + CONNECTING, |id, report| {
+    let lives = lives(stage);
+    processes.gather("finish", epoch + length + CONNECTING, |process, report| {
+        let id = lives[process.index()].node;
         progress((monotonic() - epoch).millis() / length.millis());
         match report {
             Report::Alive(logged) => events.extend(logged.into_iter().map(|(at, it)| (at, id, it))),
@@ -95,6 +98,35 @@ pub fn play<S: Serialize, E: DeserializeOwned + Send + 'static>(
     })
 }
 
+/// One process of a node.
+struct Life {
+    node: NodeId,
+    restart: Option<(Time, u32)>,
+    crash: Option<Time>,
+}
+
+/// The process of a restart is started with the others, so that its start disturbs nothing.
+fn lives<S>(stage: &Stage<S>) -> Vec<Life> {
+    let first = stage.nodes.iter().zip(0..).map(|(placed, index)| Life {
+        node: NodeId(index),
+        restart: None,
+        crash: placed.crash,
+    });
+    let mut incarnations = HashMap::new();
+    let later = stage.restarts.iter().map(|it| Life {
+        node: it.node,
+        restart: Some((
+            it.at,
+            *incarnations
+                .entry(it.node)
+                .and_modify(|n| *n += 1)
+                .or_insert(1),
+        )),
+        crash: it.crash,
+    });
+    first.chain(later).collect()
+}
+
 fn start<S: Serialize, E: DeserializeOwned + Send + 'static>(
     stage: &Stage<S>,
     lab: &Lab,
@@ -122,8 +154,18 @@ fn start<S: Serialize, E: DeserializeOwned + Send + 'static>(
     }
 
     let identity = Identity::generate()?;
-    let mut processes = Processes::new();
-    for (index, (node, peers)) in stage.nodes.iter().zip(peers).enumerate() {
+    let mut processes = Processes::new(stage.experiment);
+    let database = format!("{}/database.redb", logs.directory);
+    stage
+        .durable
+        .map(|_| logs.store.create(&database))
+        .transpose()?;
+    for life in lives(stage) {
+        let index = life.node.index();
+        let (node, mut peers) = (&stage.nodes[index], peers[index].clone());
+        peers
+            .iter_mut()
+            .for_each(|it| it.dial |= life.restart.is_some());
         let briefing = Briefing {
             setup: &node.setup,
             address: addresses[index],
@@ -131,7 +173,9 @@ fn start<S: Serialize, E: DeserializeOwned + Send + 'static>(
             peers,
             counted: stage.warm..stage.calm,
             end: stage.end,
-            crash: node.crash,
+            crash: life.crash,
+            restart: life.restart,
+            database: (stage.durable == Some(life.node)).then(|| logs.store.path(&database)),
             clock_offset: node.clock_offset,
             pulse_phase: PULSE * index as i64 / stage.nodes.len() as i64,
         };

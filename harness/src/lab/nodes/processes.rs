@@ -16,7 +16,8 @@ use super::protocol::{self, Order, Report};
 use crate::lab::Lab;
 use crate::report::printable;
 use crate::results::Store;
-use crate::topology::HostId;
+use crate::results::record::Experiment;
+use crate::topology::{HostId, word_for};
 
 /// A node that has not reported for this long has hung.
 const SILENCE: Span = Span::from_secs(4);
@@ -32,6 +33,7 @@ type Heard<E> = (NodeId, Option<Report<E>>);
 
 /// Dropping this kills them.
 pub struct Processes<E> {
+    experiment: Experiment,
     nodes: Vec<Process>,
     reports: Receiver<Heard<E>>,
     sender: Sender<Heard<E>>,
@@ -48,9 +50,10 @@ struct Process {
 }
 
 impl<E: DeserializeOwned + Send + 'static> Processes<E> {
-    pub fn new() -> Self {
+    pub fn new(experiment: Experiment) -> Self {
         let (sender, reports) = channel();
         Self {
+            experiment,
             nodes: Vec::new(),
             reports,
             sender,
@@ -70,7 +73,9 @@ impl<E: DeserializeOwned + Send + 'static> Processes<E> {
         let log = format!("{}/{:02}-{safe}.log", logs.directory, id.0);
         // The link serves even if the file has since been rebuilt.
         let mut command = Command::new("/proc/self/exe");
-        command.arg0("fairlag").args(["node", name]);
+        command
+            .arg0("fairlag")
+            .args(["node", &word_for(&self.experiment), "--", name]);
         command.stdin(Stdio::piped()).stdout(Stdio::piped());
         command
             .stderr(logs.store.create(&log)?)

@@ -3,6 +3,7 @@
 use std::io::{Read, Write};
 use std::net::SocketAddr;
 use std::ops::Range;
+use std::path::PathBuf;
 
 use anyhow::Result;
 use fairlag_nodes::node::Traffic;
@@ -23,6 +24,10 @@ pub struct Briefing<S> {
     pub counted: Range<Time>,
     pub end: Time,
     pub crash: Option<Time>,
+    /// If the node replaces a crashed one: when, and as which incarnation. Until then it waits.
+    pub restart: Option<(Time, u32)>,
+    /// Where its durable events are kept.
+    pub database: Option<PathBuf>,
     pub clock_offset: Span,
     pub pulse_phase: Span,
 }

@@ -15,7 +15,7 @@ pub fn height(panel: &Panel, width: f64) -> f64 {
             let row = LINE.max(30.0 * panel.series.len().min(6) as f64);
             (5.0 * LINE + row * names.len() as f64).clamp(600.0, 2400.0)
         }
-        Extent::Including(_) => 700.0 + width / 4.0,
+        Extent::Including(_) | Extent::Logarithmic(_) => 700.0 + width / 4.0,
     }
 }
 

@@ -7,6 +7,8 @@ pub struct Scale {
     high: f64,
     pub ticks: Vec<(f64, String)>,
     pub categorical: bool,
+    /// If so, `low` and `high` are exponents of ten.
+    logarithmic: bool,
 }
 
 impl Scale {
@@ -14,6 +16,7 @@ impl Scale {
     pub fn fit(axis: &Axis, data: impl Iterator<Item = f64>, steps: f64, names: f64) -> Self {
         match &axis.extent {
             Extent::Including(values) => Self::round(data.chain(values.iter().copied()), steps),
+            Extent::Logarithmic(values) => Self::decades(data.chain(values.iter().copied())),
             Extent::Categories(all) => {
                 let every = (all.len() as f64 / names.max(1.0)).ceil().max(1.0) as usize;
                 let named = all.iter().enumerate().step_by(every);
@@ -24,6 +27,7 @@ impl Scale {
                         .map(|(index, name)| (index as f64, name.clone()))
                         .collect(),
                     categorical: true,
+                    logarithmic: false,
                 }
             }
         }
@@ -57,11 +61,39 @@ impl Scale {
             high: last * step,
             ticks: (first as i64..=last as i64).map(tick).collect(),
             categorical: false,
+            logarithmic: false,
+        }
+    }
+
+    fn decades(values: impl Iterator<Item = f64>) -> Self {
+        let exponents: Vec<_> = values.map(f64::log10).filter(|it| it.is_finite()).collect();
+        let low = exponents
+            .iter()
+            .copied()
+            .reduce(f64::min)
+            .unwrap_or(0.0)
+            .floor();
+        let high = exponents.iter().copied().fold(low + 1.0, f64::max).ceil();
+        let tick = |exponent: i32| {
+            let (value, decimals) = (10f64.powi(exponent), (-exponent).max(0) as usize);
+            (value, format!("{value:.decimals$}"))
+        };
+        Self {
+            low,
+            high,
+            ticks: (low as i32..=high as i32).map(tick).collect(),
+            categorical: false,
+            logarithmic: true,
         }
     }
 
     /// How far along the axis `value` lies, from 0 to 1.
     pub fn part(&self, value: f64) -> f64 {
+        let value = if self.logarithmic {
+            value.log10().max(self.low)
+        } else {
+            value
+        };
         (value - self.low) / (self.high - self.low)
     }
 }
@@ -84,6 +116,15 @@ mod tests {
         assert_eq!(
             ticks(&[0.0, 1.0]),
             ["0.0", "0.2", "0.4", "0.6", "0.8", "1.0"]
+        );
+    }
+
+    #[test]
+    fn a_logarithmic_axis_gives_each_decade_the_same_room() {
+        let scale = Scale::decades([0.02, 0.0, 30.0].into_iter());
+        assert_eq!(
+            [0.01, 1.0, 100.0, -1.0].map(|it| scale.part(it)),
+            [0.0, 0.5, 1.0, 0.0]
         );
     }
 

@@ -95,7 +95,7 @@ impl Estimate {
 }
 
 /// The quantile `q` in milliseconds, interpolated linearly between the two nearest samples.
-pub(super) fn quantile(samples: &mut [Span], q: f64) -> Option<f64> {
+pub fn quantile(samples: &mut [Span], q: f64) -> Option<f64> {
     let position = q * samples.len().checked_sub(1)? as f64;
     let (_, below, rest) = samples.select_nth_unstable(position as usize);
     let above = *rest.iter().min().unwrap_or(below);

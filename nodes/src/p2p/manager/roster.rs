@@ -35,7 +35,7 @@ impl Roster {
                 });
             }
             Some(Wish::Remove { player, parking }) => {
-                drop(self.departures.insert((player, parking)))
+                self.departures.insert((player, parking));
             }
             None => {}
         }

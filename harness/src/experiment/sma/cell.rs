@@ -1,0 +1,144 @@
+//! The cells of a sweep, and what each saves about itself.
+
+use fairlag_nodes::p2p::Design;
+use fairlag_nodes::{Span, Time};
+use serde::{Deserialize, Serialize};
+
+use crate::results::record::{Engine, Setting};
+use crate::topology::Network;
+use crate::topology::sma::{DESIGNS, Sma};
+
+pub struct Cell {
+    pub name: String,
+    pub variant: usize,
+    pub design: Design,
+    pub study: Study,
+    /// From 1.
+    pub repeat: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Study {
+    /// The file's players, without its `changes`.
+    Steady,
+    /// The same with them.
+    Faults,
+    /// That many players to an area.
+    Crowd(u32),
+    /// That many areas along each edge, at the file's density.
+    World(u32),
+    /// That many Pastry nodes, and no game.
+    Ring(u32),
+}
+
+impl Study {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Steady => "steady",
+            Self::Faults => "faults",
+            Self::Crowd(_) => "crowd",
+            Self::World(_) => "world",
+            Self::Ring(_) => "ring",
+        }
+    }
+
+    /// Present in the studies of scale, which are always simulated.
+    pub fn size(self) -> Option<u32> {
+        match self {
+            Self::Steady | Self::Faults => None,
+            Self::Crowd(size) | Self::World(size) | Self::Ring(size) => Some(size),
+        }
+    }
+}
+
+/// `cell.json`. Every later release must go on reading it. Its times are those of `events.csv`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Asked {
+    pub design: String,
+    pub study: Study,
+    pub repeat: u32,
+    pub varied: Vec<Setting>,
+    pub engine: Engine,
+    pub side: u32,
+    /// By node; the first is the server. Users' text.
+    pub names: Vec<String>,
+    /// μ: the mean one-way delay between two players.
+    pub delay: Span,
+    /// What is measured lies between these two.
+    pub warm: Time,
+    pub calm: Time,
+    pub end: Time,
+    /// One in this many states is logged by its observers.
+    pub trace: u64,
+    /// Whether the cell ends with the server up and no packets being lost, as I6 and I7 assume.
+    pub settles: bool,
+    /// In order of time.
+    pub marks: Vec<Mark>,
+}
+
+/// One of the file's `changes`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Mark {
+    pub at: Time,
+    /// May hold users' text.
+    pub what: String,
+    /// Not so for a restart, or for paths that only come back up.
+    pub is_fault: bool,
+    /// The nodes that it kills.
+    pub victims: Vec<u32>,
+}
+
+pub fn design_name(design: Design) -> &'static str {
+    let named = DESIGNS.iter().find(|it| it.1 == design);
+    named.expect("every design has a name").0
+}
+
+pub fn cells(sma: &Sma, network: &Network, variants: usize) -> Vec<Cell> {
+    let sweep = &sma.sweep;
+    let mut studies = vec![Study::Steady];
+    studies.extend(sma.last_change(network).map(|_| Study::Faults));
+    studies.extend(sweep.crowds.iter().copied().map(Study::Crowd));
+    studies.extend(sweep.worlds.iter().copied().map(Study::World));
+    let with_designs = |study| sweep.designs.iter().map(move |&design| (design, study));
+    let mut plans: Vec<_> = studies.into_iter().flat_map(with_designs).collect();
+    plans.extend(
+        sweep
+            .rings
+            .iter()
+            .map(|&it| (Design::Nearest, Study::Ring(it))),
+    );
+
+    let mut cells = Vec::new();
+    for (variant, repeat) in (0..variants).flat_map(|it| (1..=sweep.repeats).map(move |n| (it, n)))
+    {
+        cells.extend(plans.iter().map(|&(design, study)| {
+            let parts = [
+                (!matches!(study, Study::Ring(_))).then(|| design_name(design).to_owned()),
+                Some(study.word().to_owned()),
+                study.size().map(|it| it.to_string()),
+                (variants > 1).then(|| format!("v{}", variant + 1)),
+                (sweep.repeats > 1).then(|| format!("r{repeat}")),
+            ];
+            Cell {
+                name: parts.into_iter().flatten().collect::<Vec<_>>().join("-"),
+                variant,
+                design,
+                study,
+                repeat,
+            }
+        }));
+    }
+    cells
+}
+
+pub fn warnings(network: &Network) -> Vec<String> {
+    let longest = network.all_states().map(|it| it.1.longest_delay()).max();
+    let too_long = longest.filter(|&it| it >= Span::from_millis(250));
+    Vec::from_iter(too_long.map(|delay| {
+        format!(
+            "a packet can take {delay} one way, and SMA drops an agent that has not answered \
+             within 500ms; expect live players to be dropped again and again"
+        )
+    }))
+}

@@ -1,0 +1,227 @@
+//! Checks a log against the invariants I1 to I7 of docs/sma.md. It reads only rows, and uses
+//! nothing of the protocol's code, so that the two cannot share a mistake.
+
+mod ending;
+mod history;
+
+use std::collections::{BTreeMap, HashMap};
+
+use fairlag_nodes::Time;
+
+use super::cell::Asked;
+use super::log::{Kind, Row};
+use history::{Histories, Thing};
+
+#[derive(Debug, Default)]
+pub struct Findings {
+    pub violations: Vec<Violation>,
+    /// For each acknowledged action that is in no history, when the lossy commit dropped it.
+    pub lost: Vec<Time>,
+    pub lossy_commits: usize,
+}
+
+#[derive(Debug)]
+pub struct Violation {
+    pub at: Time,
+    pub invariant: &'static str,
+    pub what: String,
+}
+
+/// An area and an epoch.
+type Term = (Option<u32>, Option<u32>);
+
+fn term(row: &Row) -> Term {
+    (row.area, row.epoch)
+}
+
+struct Checker<'a> {
+    histories: Histories<'a>,
+    /// Each running node's id.
+    ids: HashMap<u32, u64>,
+    commits: HashMap<Term, &'a Row>,
+    /// Each area's latest commit.
+    current: BTreeMap<u32, &'a Row>,
+    /// Those of the epochs that have not ended, even if they are issued later.
+    acks: BTreeMap<Term, Vec<&'a Row>>,
+    /// Who applied actions to each thing in each epoch, and the last state that they gave it.
+    owners: BTreeMap<(Term, Thing), (Option<u64>, u64)>,
+    /// The area of each avatar that is not parked, by the `place` rows and by the views.
+    placed: HashMap<u64, u32>,
+    housed: HashMap<u64, u32>,
+    /// By observer and area, the version of each thing.
+    seen: HashMap<(u32, Option<u32>), HashMap<Thing, (Option<u32>, Option<u32>)>>,
+    excused: Vec<(Time, &'a Row)>,
+    findings: Findings,
+}
+
+/// I6 and I7 are checked only if the cell settles.
+pub fn check(rows: &[Row], asked: &Asked) -> Findings {
+    let mut checker = Checker {
+        histories: Histories::new(rows),
+        ids: HashMap::new(),
+        commits: HashMap::new(),
+        current: BTreeMap::new(),
+        acks: BTreeMap::new(),
+        owners: BTreeMap::new(),
+        placed: HashMap::new(),
+        housed: HashMap::new(),
+        seen: HashMap::new(),
+        excused: Vec::new(),
+        findings: Findings::default(),
+    };
+    rows.iter().for_each(|row| checker.survey(row));
+    rows.iter().for_each(|row| checker.follow(row));
+    checker.close_epochs(asked.end);
+    if asked.settles {
+        ending::check(&mut checker, rows, asked);
+    }
+    let mut lost = BTreeMap::new();
+    for (at, ack) in checker
+        .excused
+        .iter()
+        .filter(|it| !checker.histories.keeps(it.1.action()))
+    {
+        lost.entry(ack.action()).or_insert(*at);
+    }
+    checker.findings.lost = lost.into_values().collect();
+    checker.findings
+}
+
+impl<'a> Checker<'a> {
+    fn report(&mut self, at: Time, invariant: &'static str, what: String) {
+        (self.findings.violations).push(Violation {
+            at,
+            invariant,
+            what,
+        });
+    }
+
+    /// The first pass gathers what a commit is judged by, however late it happens.
+    fn survey(&mut self, row: &'a Row) {
+        match (row.event, Thing::of(row)) {
+            (Kind::Start, _) => self.ids.extend(row.sender.map(|id| (row.node, id))),
+            (Kind::Ack, _) => self.acks.entry(term(row)).or_default().push(row),
+            (Kind::Apply, Some(thing)) => {
+                let owner = self.ids.get(&row.node).copied();
+                let latest = (owner, row.state.unwrap_or_default());
+                let earlier = self.owners.insert((term(row), thing), latest);
+                if earlier.is_some_and(|it| it.0 != owner) {
+                    let what = format!("{thing:?} has two owners in {:?}", term(row));
+                    self.report(row.time_ns, "I1", what);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn follow(&mut self, row: &'a Row) {
+        let at = row.time_ns;
+        match (row.event, Thing::of(row)) {
+            (Kind::Save, Some(thing)) => {
+                if let Err(what) = self.histories.extend(thing, row.state.unwrap_or_default()) {
+                    self.report(at, "I3", what);
+                }
+            }
+            (Kind::Place, Some(Thing::Avatar(player))) => match row.area {
+                Some(area) => drop(self.placed.insert(player.into(), area)),
+                None => drop(self.placed.remove(&player.into())),
+            },
+            (Kind::Commit, _) => match self.commits.insert(term(row), row) {
+                None => self.commit(row),
+                // A restarted data server logs again all that it has stored.
+                Some(first) if first.detail == row.detail => {}
+                Some(_) => self.report(at, "I1", format!("{:?} has two views", term(row))),
+            },
+            (Kind::Install | Kind::Apply, _) => {
+                let is_same = |it: &Row| it.lists()[..2] == row.lists()[..2];
+                let committed = self.commits.get(&term(row));
+                if !committed.is_some_and(|it| row.event == Kind::Apply || is_same(it)) {
+                    let what = format!("node {} works in {:?}, uncommitted", row.node, term(row));
+                    self.report(at, "I1", what);
+                }
+            }
+            (Kind::Update | Kind::Publication, Some(thing)) => {
+                let (versions, version) =
+                    (self.seen.entry((row.node, row.area)), (row.epoch, row.seq));
+                if versions.or_default().insert(thing, version) > Some(version) {
+                    self.report(
+                        at,
+                        "I5",
+                        format!("node {} sees {thing:?} go back", row.node),
+                    );
+                }
+            }
+            (Kind::Forget, _) => drop(self.seen.remove(&(row.node, row.area))),
+            (Kind::Restart, _) => self.seen.retain(|it, _| it.0 != row.node),
+            _ => {}
+        }
+    }
+
+    fn commit(&mut self, row: &'a Row) {
+        let (at, area) = (row.time_ns, row.area.unwrap_or_default());
+        let [residents, _, uncovered] = row.lists();
+        let before = self.current.insert(area, row);
+        let ended = before.and_then(|it| it.epoch).unwrap_or(0);
+        if row.epoch != ended.checked_add(1) {
+            self.report(at, "I1", format!("{:?} follows epoch {ended}", term(row)));
+        }
+
+        let former = before.map(|it| it.lists()[0].clone()).unwrap_or_default();
+        former.iter().for_each(|it| _ = self.housed.remove(it));
+        for &player in &residents {
+            if self.housed.insert(player, area).is_some() {
+                self.report(at, "I4", format!("avatar {player} is in two views"));
+            }
+        }
+        for player in former.iter().chain(&residents) {
+            if (self.placed.get(player) == Some(&area)) != residents.contains(player) {
+                self.report(
+                    at,
+                    "I4",
+                    format!("avatar {player} is not where it is placed"),
+                );
+            }
+        }
+
+        self.findings.lossy_commits += usize::from(!uncovered.is_empty());
+        for ack in self
+            .acks
+            .remove(&(row.area, Some(ended)))
+            .unwrap_or_default()
+        {
+            let owner = Thing::of(ack).and_then(|it| self.owners.get(&(term(ack), it))?.0);
+            match self.histories.confirms(ack) {
+                true => {}
+                false if owner.is_some_and(|it| uncovered.contains(&it)) => {
+                    self.excused.push((at, ack))
+                }
+                false => {
+                    let what = format!(
+                        "{:?} lacks acknowledged action {:?}",
+                        term(row),
+                        ack.action()
+                    );
+                    self.report(at, "I2", what);
+                }
+            }
+        }
+    }
+
+    /// What the owners of the last epochs hold must also continue the saved histories.
+    fn close_epochs(&mut self, end: Time) {
+        for ((term, thing), (_, state)) in std::mem::take(&mut self.owners) {
+            let current = term.0.and_then(|area| self.current.get(&area));
+            if current.is_some_and(|it| it.epoch == term.1)
+                && let Err(what) = self.histories.extend(thing, state)
+            {
+                self.report(end, "I3", what);
+            }
+        }
+        for ack in std::mem::take(&mut self.acks).into_values().flatten() {
+            if !self.histories.confirms(ack) {
+                let what = format!("acknowledged action {:?} is in no history", ack.action());
+                self.report(end, "I3", what);
+            }
+        }
+    }
+}

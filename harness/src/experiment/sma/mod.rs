@@ -1,0 +1,47 @@
+//! A peer-to-peer world: SMA against a single coordinator and against client/server.
+
+mod cast;
+mod cell;
+mod invariants;
+mod log;
+pub mod report;
+#[cfg(test)]
+mod tests;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use fairlag_nodes::p2p::{P2pNode, Setup};
+
+pub use cell::{Cell, cells, warnings};
+
+use super::Runner;
+use crate::results::record::{self, Engine};
+use crate::topology::Topology;
+use cast::Cast;
+
+/// Plays one cell, and saves what it was asked to do and its logs.
+pub fn play(topology: &Topology, cell: &Cell, runner: &Runner) -> Result<record::Done> {
+    let cast = Cast::new(&topology.variant(cell.variant)?, cell, topology.engine);
+    let (store, stage) = (runner.store(), cast.stage());
+    store.write_json(&runner.file("cell.json"), &cast.asked)?;
+    let (recording, done) = match cast.asked.engine {
+        Engine::Lab => runner.play::<P2pNode, Setup>(&stage)?,
+        Engine::Sim => (
+            crate::sim::play::<P2pNode, Setup>(&stage),
+            record::Done::default(),
+        ),
+    };
+    let traffic = recording.traffic.iter();
+    store.write_with(&runner.file("traffic.csv"), |file| {
+        log::write(traffic, file)
+    })?;
+    let rows = log::rows(&stage, recording.events);
+    store.write_with(&runner.file("events.csv"), |file| log::write(rows, file))?;
+    Ok(done)
+}
+
+/// Runs one node of the world as this process.
+pub fn serve_node() -> Result<ExitCode> {
+    crate::lab::serve_node::<P2pNode, Setup>().map(|()| ExitCode::SUCCESS)
+}

@@ -1,0 +1,152 @@
+//! From the saved logs of a peer-to-peer run to its tables, figures and verdicts.
+
+mod comparison;
+mod figures;
+pub(super) mod measured;
+mod page;
+mod recovery;
+mod response;
+mod rings;
+mod tables;
+mod verdicts;
+
+use anyhow::Result;
+use rayon::prelude::*;
+use statrs::distribution::{ContinuousCDF, StudentsT};
+
+use super::cell::Study;
+use crate::report::{Reading, printable, save_figures};
+use crate::results::Store;
+use crate::results::record::{Engine, Run};
+pub use comparison::compare;
+use measured::Measured;
+
+/// Measures the run saved in `from`, writes its tables, figures and page to `to`, and gives the
+/// text for stdout.
+pub fn write(from: &Store, run: &Run, to: &Store) -> Result<String> {
+    let cells = load(from, run)?;
+    let all = Cells(cells.iter().collect());
+    let variants = all.by(|it| it.varied());
+    let verdicts = verdicts::judge(&variants);
+    for (name, table) in tables::all(&all, &verdicts) {
+        to.write(name, table.csv()?)?;
+    }
+    let figures = figures::all(run, &variants);
+    save_figures(to, &figures)?;
+    page::of(run, from.root(), &all, &verdicts, figures).save(to)?;
+
+    let verdicts: String = verdicts.iter().map(ToString::to_string).collect();
+    Ok(format!(
+        "{}\n\n{}\n{}\n\nThe paper's claims:\n\n{verdicts}\n",
+        printable(&provenance(run, &all)),
+        tables::overview(&all),
+        invariants(&all),
+    ))
+}
+
+fn load(store: &Store, run: &Run) -> Result<Vec<Measured>> {
+    // Collected in two steps so that the error is always that of the first bad cell.
+    let cells: Vec<_> = run.cells.par_iter().map(|it| Measured::load(store, it)).collect();
+    cells.into_iter().collect()
+}
+
+/// Some of a run's cells, in the sweep's order.
+#[derive(Clone)]
+struct Cells<'a>(Vec<&'a Measured>);
+
+impl<'a> Cells<'a> {
+    fn only(&self, keep: impl Fn(&Measured) -> bool) -> Self {
+        Self(self.0.iter().copied().filter(|it| keep(it)).collect())
+    }
+
+    fn of(&self, study: &str) -> Self {
+        self.only(|it| it.asked.study.word() == study)
+    }
+
+    fn design(&self, design: &str) -> Self {
+        self.only(|it| it.asked.design == design)
+    }
+
+    /// Groups in order of their first cells.
+    fn by<K: PartialEq>(&self, key: impl Fn(&'a Measured) -> K) -> Vec<(K, Self)> {
+        let mut groups: Vec<(K, Self)> = Vec::new();
+        for &cell in &self.0 {
+            let key = key(cell);
+            match groups.iter_mut().find(|it| it.0 == key) {
+                Some(group) => group.1.0.push(cell),
+                None => groups.push((key, Self(vec![cell]))),
+            }
+        }
+        groups
+    }
+
+    fn by_design(&self) -> Vec<(&'a str, Self)> {
+        self.by(|it| &*it.asked.design)
+    }
+
+    fn by_size(&self) -> Vec<(Study, Self)> {
+        self.by(|it| it.asked.study)
+    }
+
+    /// The mean over these cells, which are repeats of one, with Student's 95% interval.
+    fn mean(&self, measure: impl Fn(&Measured) -> Option<f64>) -> Option<Reading> {
+        let values: Vec<_> = self.0.iter().filter_map(|it| measure(it)).collect();
+        let count = values.len() as f64;
+        let value = Some(values.iter().sum::<f64>() / count).filter(|it| it.is_finite())?;
+        let squares: f64 = values.iter().map(|it| (it - value).powi(2)).sum();
+        let error = (squares / (count - 1.0) / count).sqrt();
+        let reach =
+            StudentsT::new(0.0, 1.0, count - 1.0).map_or(0.0, |t| t.inverse_cdf(0.975) * error);
+        Some(Reading {
+            value,
+            low: value - reach,
+            high: value + reach,
+        })
+    }
+
+    /// Follows whatever is said of these cells.
+    fn caveat(&self) -> &'static str {
+        if self.0.iter().any(|it| it.asked.engine == Engine::Sim) {
+            " (simulated)"
+        } else if self.0.iter().any(|it| it.is_noisy) {
+            " (noisy)"
+        } else {
+            ""
+        }
+    }
+}
+
+fn provenance(run: &Run, cells: &Cells) -> String {
+    let count = |engine| cells.only(|it| it.asked.engine == engine).0.len();
+    let engine = match (count(Engine::Lab), count(Engine::Sim), &run.links) {
+        (0, _, _) | (_, _, None) => "simulated".to_owned(),
+        (_, 0, Some(links)) => format!("lab, {links} links"),
+        (_, _, Some(links)) => format!("lab, {links} links; the studies of scale are simulated"),
+    };
+    let repeats = cells.0.iter().map(|it| it.asked.repeat).max().unwrap_or(1);
+    let seeds = match repeats {
+        1 => format!("seed {}", run.seed),
+        _ => format!("{repeats} repeats from seed {}", run.seed),
+    };
+    format!("{}: {engine}; {seeds}", run.name)
+}
+
+fn invariants(cells: &Cells) -> String {
+    let checked: Vec<_> = cells
+        .0
+        .iter()
+        .filter_map(|it| it.findings.as_ref())
+        .collect();
+    let violations: usize = checked.iter().map(|it| it.violations.len()).sum();
+    let lost: usize = checked.iter().map(|it| it.lost.len()).sum();
+    let listed = if violations > 0 {
+        ", listed in violations.csv"
+    } else {
+        ""
+    };
+    format!(
+        "Invariants, checked in {} cells: {violations} violations{listed}. Acknowledged events \
+         lost in lossy commits: {lost}.",
+        checked.len()
+    )
+}

@@ -1,0 +1,255 @@
+//! The paper's four claims. It gives no figures for them, so the thresholds are ours, and
+//! docs/sma-results.md states them.
+
+use super::Cells;
+use super::measured::{EVENTS, Measured, UPLOAD};
+use crate::report::{Outcome, Reading, Verdict};
+
+type Finding = (Outcome, String);
+
+/// Each claim with its wording, and what judges it.
+pub const CLAIMS: [(&str, &str, fn(&Cells) -> Vec<Finding>); 4] = [
+    (
+        "sma-response",
+        "Observers see a player's own action after one delay and any other after two, where the \
+         baselines always need two.",
+        response,
+    ),
+    (
+        "sma-load",
+        "The work is spread evenly, and managing an area is light.",
+        load,
+    ),
+    (
+        "sma-scalability",
+        "SMA scales better than the baselines, as areas fill and as the world grows.",
+        scalability,
+    ),
+    (
+        "sma-robustness",
+        "Recovery from a fault is quick and local.",
+        robustness,
+    ),
+];
+
+const BASELINES: [&str; 2] = ["ssc", "client-server"];
+
+pub fn judge(variants: &[(String, Cells)]) -> Vec<Verdict> {
+    let verdict = |(id, _, judge): (_, _, fn(&Cells) -> Vec<Finding>)| {
+        let (mut outcomes, mut evidence) = (Vec::new(), Vec::new());
+        for (varied, cells) in variants {
+            for (outcome, finding) in judge(cells) {
+                let with = if varied.is_empty() {
+                    String::new()
+                } else {
+                    format!("with {varied}, ")
+                };
+                let judged = outcome != Outcome::NotApplicable;
+                outcomes.extend(judged.then_some(outcome));
+                let label = if judged {
+                    outcome.to_string()
+                } else {
+                    "note".to_owned()
+                };
+                evidence.push(format!("{label}: {with}{finding}"));
+            }
+        }
+        if outcomes.is_empty() {
+            evidence.push("the run lacks the cells of design sma that would show this".to_owned());
+        }
+        let outcome = Outcome::all(outcomes);
+        Verdict {
+            id,
+            outcome,
+            evidence,
+        }
+    };
+    CLAIMS.map(verdict).to_vec()
+}
+
+fn below(reading: Reading, limit: f64) -> Outcome {
+    match (reading.high <= limit, reading.low > limit) {
+        (true, _) => Outcome::Holds,
+        (_, true) => Outcome::Fails,
+        _ => Outcome::Unclear,
+    }
+}
+
+fn below_other(ours: Reading, theirs: Reading) -> Outcome {
+    let gap = Reading {
+        value: ours.value - theirs.value,
+        low: ours.low - theirs.high,
+        high: ours.high - theirs.low,
+    };
+    below(gap, 0.0)
+}
+
+fn response(cells: &Cells) -> Vec<Finding> {
+    let cells = cells.of("steady");
+    let (sma, caveat) = (cells.design("sma"), cells.caveat());
+    let median =
+        |group: &Cells, target, stage| group.mean(|it| it.response(target, stage, |it| it.p50));
+    let mut findings = Vec::new();
+    for (target, promised) in [("own avatar", 1.0), ("other avatar", 2.0), ("shared", 2.0)] {
+        findings.extend(median(&sma, target, "observers").map(|it| {
+            let text = format!(
+                "{target}: observers see it after {:.2} μ, for a promised {promised} μ{caveat}",
+                it.value
+            );
+            (below(it, promised + 0.25), text)
+        }));
+    }
+    for baseline in BASELINES {
+        let both = |target, stage| {
+            median(&sma, target, stage).zip(median(&cells.design(baseline), target, stage))
+        };
+        findings.extend(both("own avatar", "observers").map(|(ours, theirs)| {
+            let text = format!(
+                "own avatar: seen after {:.2} μ under {baseline}{caveat}",
+                theirs.value
+            );
+            (below_other(ours, theirs), text)
+        }));
+        findings.extend(both("shared", "ack").map(|(ours, theirs)| {
+            let (ours, theirs) = (ours.value, theirs.value);
+            let text = format!(
+                "shared: acknowledged after {ours:.2} μ, and {theirs:.2} μ under {baseline}{caveat}"
+            );
+            (Outcome::NotApplicable, text)
+        }));
+    }
+    findings
+}
+
+fn load(cells: &Cells) -> Vec<Finding> {
+    let cells = cells.of("steady");
+    let caveat = cells.caveat();
+    let mut findings = Vec::new();
+    for (design, group) in cells
+        .by_design()
+        .into_iter()
+        .filter(|it| it.0 != "client-server")
+    {
+        let mut add = |reading: Option<Reading>, limit, what: &str| {
+            findings.extend(reading.map(|it| {
+                let outcome = if design == "sma" {
+                    below(it, limit)
+                } else {
+                    Outcome::NotApplicable
+                };
+                (
+                    outcome,
+                    format!(
+                        "{design}: {what} is {:.2}, against a limit of {limit}{caveat}",
+                        it.value
+                    ),
+                )
+            }));
+        };
+        add(
+            group.mean(|it| it.imbalance(EVENTS)),
+            1.5,
+            "the busiest peer's events over the mean",
+        );
+        add(
+            group.mean(|it| it.imbalance(UPLOAD)),
+            1.5,
+            "the busiest peer's upload over the mean",
+        );
+        add(
+            group.mean(Measured::managers_burden),
+            1.25,
+            "the managers' upload over the others'",
+        );
+    }
+    findings
+}
+
+fn scalability(cells: &Cells) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for (study, how) in [("crowd", "as areas fill"), ("world", "as the world grows")] {
+        let (cells, sizes) = (cells.of(study), cells.of(study).design("sma").by_size());
+        let [(_, least), .., (size, most)] = &sizes[..] else {
+            continue;
+        };
+        let (few, many, caveat) = (least.0[0].players(), most.0[0].players(), cells.caveat());
+        // The power of the number of players by which an upload grows, for each repeat.
+        let power = |at: fn(&Measured) -> Option<f64>| {
+            most.mean(|cell| {
+                let small = least
+                    .0
+                    .iter()
+                    .find(|it| it.asked.repeat == cell.asked.repeat)?;
+                Some((at(cell)? / at(small)?).ln() / (many as f64 / few as f64).ln())
+            })
+        };
+        let grows = |who: &str, power: Reading| {
+            format!(
+                "{how}, from {few} to {many} players, {who} upload grows as their number to the power {:.2}{caveat}",
+                power.value
+            )
+        };
+        let median = power(|it| it.at_median_peer(UPLOAD));
+        findings.extend(median.map(|it| (below(it, 0.5), grows("the median peer's", it))));
+        let server = power(|it| it.at_server(UPLOAD));
+        findings.extend(server.map(|it| (Outcome::NotApplicable, grows("the data server's", it))));
+        let busiest = |design| {
+            let group = cells.design(design).only(|it| it.asked.study == *size);
+            group.mean(|it| it.at_busiest_node(UPLOAD))
+        };
+        for baseline in BASELINES {
+            findings.extend(busiest("sma").zip(busiest(baseline)).map(|(ours, theirs)| {
+                let text = format!(
+                    "{how}, at {many} players the busiest node sends {:.2} Mbit/s, and {:.2} under {baseline}{caveat}",
+                    ours.value, theirs.value
+                );
+                (below_other(ours, theirs), text)
+            }));
+        }
+        let peak = most
+            .mean(|it| it.at_busiest_peer(UPLOAD))
+            .filter(|_| study == "crowd");
+        findings.extend(peak.map(|it| {
+            let per_area = f64::from(size.size().unwrap_or(0)) * 10.0 / it.value;
+            let text = format!("extrapolated in proportion, the busiest peer fills a 10 Mbit/s uplink at {per_area:.0} players to an area");
+            (Outcome::NotApplicable, text)
+        }));
+    }
+    findings
+}
+
+fn robustness(cells: &Cells) -> Vec<Finding> {
+    let cells = cells.of("faults").design("sma");
+    let (mut findings, caveat) = (Vec::new(), cells.caveat());
+    let Some(first) = cells.0.first() else {
+        return findings;
+    };
+    let holds = |it: bool| if it { Outcome::Holds } else { Outcome::Fails };
+    for (index, effect) in first.effects().iter().enumerate() {
+        // The worst of the repeats.
+        let all = || cells.0.iter().filter_map(|it| it.effects().get(index));
+        let stall = all().map(|it| it.stall.millis() / 1e3).fold(0.0, f64::max);
+        let again = all().filter_map(|it| it.plays_again).reduce(f64::max);
+        let areas = all().map(|it| it.areas).max().unwrap_or(0);
+        let lost = all().filter_map(|it| it.lost).max().unwrap_or(0);
+        let resumed = match again {
+            Some(f64::INFINITY) => "an area never played again, ".to_owned(),
+            Some(time) => format!("its areas played again after {time:.1} s, "),
+            None => String::new(),
+        };
+        let text = format!(
+            "{}: {resumed}the longest wait was {stall:.1} s, {areas} of {} areas stalled, and {lost} acknowledged events were lost{caveat}",
+            effect.mark.what,
+            first.asked.side.pow(2)
+        );
+        let is_quick = stall.max(again.unwrap_or(0.0)) <= 6.0;
+        findings.push((holds(is_quick && areas <= 9 && lost == 0), text));
+    }
+    let checked = cells.0.iter().filter_map(|it| it.findings.as_ref());
+    let violations: usize = checked.map(|it| it.violations.len()).sum();
+    findings.push((
+        holds(violations == 0),
+        format!("{violations} violations of the invariants"),
+    ));
+    findings
+}

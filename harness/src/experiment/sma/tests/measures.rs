@@ -1,0 +1,113 @@
+//! The measures against the closed forms of the specification.
+
+use fairlag_nodes::p2p::{Design, P2pNode};
+
+use super::{play, world_of};
+use crate::experiment::sma::cell::Study;
+use crate::experiment::sma::report::measured::{Measured, UPLOAD};
+
+fn measure(peers: usize, rest: &str, design: Design, study: Study) -> Measured {
+    let (asked, rows, traffic) = play::<P2pNode>(&world_of(peers, "", rest), design, study);
+    let measured = Measured::of(asked, &rows, &traffic);
+    let violations = measured.findings.iter().flat_map(|it| &it.violations);
+    assert_eq!(format!("{:?}", violations.collect::<Vec<_>>()), "[]");
+    measured
+}
+
+const STILL: &str = r#"workload = { kind = "sma", side = 3, crossings = false, duration = "4s" }"#;
+
+#[test]
+fn each_design_responds_in_the_calculated_number_of_delays() {
+    let expected = [
+        (Design::Nearest, [0.0, 1.0, 2.0], [1.0, 2.0, 3.0]),
+        (Design::Rendezvous, [0.0, 1.0, 2.0], [1.0, 2.0, 3.0]),
+        (Design::Coordinator, [1.0, 2.0, 3.0], [1.0, 2.0, 3.0]),
+        (Design::ClientServer, [1.0, 2.0, 2.0], [1.0, 2.0, 2.0]),
+    ];
+    for (design, own, remote) in expected {
+        let measured = measure(27, STILL, design, Study::Steady);
+        for (target, delays) in [
+            ("own avatar", own),
+            ("other avatar", remote),
+            ("shared", remote),
+        ] {
+            let median = |stage| measured.response(target, stage, |it| it.p50);
+            assert_eq!(
+                ["owner", "observers", "ack"].map(median),
+                delays.map(Some),
+                "{design:?}"
+            );
+        }
+        assert_eq!((measured.actions, measured.unacknowledged), (27 * 6 * 4, 0));
+    }
+}
+
+#[test]
+fn the_server_sends_each_event_to_the_whole_window_in_100_bytes() {
+    let measured = measure(27, STILL, Design::ClientServer, Study::Steady);
+    // And a shorter acknowledgement to its sender.
+    let updates = (27.0 * 6.0 + 9.0 * 4.0) * 27.0 * 100.0 * 8e-6;
+    let ratio = measured.at_server(UPLOAD).unwrap() / updates;
+    assert!((0.98..1.05).contains(&ratio), "{ratio}");
+}
+
+#[test]
+fn lookups_end_at_the_nearest_live_node_within_pastrys_bound() {
+    for (nodes, bound) in [(100, 2.0), (300, 3.0)] {
+        let hops = measure(8, STILL, Design::Nearest, Study::Ring(nodes))
+            .hops
+            .unwrap();
+        assert_eq!(
+            (hops.nodes, hops.lookups, hops.correct),
+            (nodes as usize, 5000, 5000)
+        );
+        assert_eq!(hops.bound(), bound);
+        assert!(
+            (1.0..bound).contains(&hops.mean.unwrap()),
+            "{:?}",
+            hops.mean
+        );
+    }
+}
+
+#[test]
+fn areas_play_again_soon_after_a_crash_and_lose_nothing() {
+    let changes = r#"changes = [
+        { at = "1s", crash = "owner" },
+        { at = "6s", crash = "manager" },
+        { at = "14s", crash = "data-server" },
+        { at = "16s", restart = "data-server" },
+    ]"#;
+    let measured = measure(
+        27,
+        &format!("{changes}\n{STILL}"),
+        Design::Nearest,
+        Study::Faults,
+    );
+    let [owner, manager, server] = measured.effects() else {
+        panic!()
+    };
+    // No sooner than the silence that gives a member, or a leaf, away.
+    assert!((1.0..3.0).contains(&owner.plays_again.unwrap()));
+    assert!((2.0..6.0).contains(&manager.plays_again.unwrap()));
+    assert_eq!((owner.areas, manager.areas), (1, 1));
+    // Play goes on without the data server wherever an owner has a backup.
+    assert_eq!(server.areas, 0);
+    assert_eq!([owner.lost, manager.lost, server.lost], [Some(0); 3]);
+}
+
+#[test]
+fn losing_an_owner_and_its_backup_loses_their_unsaved_events_and_says_so() {
+    let changes = r#"changes = [{ at = "2s", crash = "p1" }, { at = "2s", crash = "p2" }]"#;
+    let measured = measure(
+        18,
+        &format!("{changes}\n{STILL}"),
+        Design::Nearest,
+        Study::Faults,
+    );
+    let findings = measured.findings.as_ref().unwrap();
+    assert_eq!(findings.lossy_commits, 1);
+    // At the least, two players' five moves a second.
+    assert!(findings.lost.len() >= 20);
+    assert!((11.0..16.0).contains(&measured.effects()[0].plays_again.unwrap()));
+}

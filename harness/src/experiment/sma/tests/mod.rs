@@ -1,0 +1,44 @@
+//! Whole cells in virtual time, judged from their logs.
+
+mod measures;
+mod schedules;
+
+use fairlag_nodes::node::{Node, Traffic};
+use fairlag_nodes::p2p::{Design, Event, Setup};
+
+use super::cast::Cast;
+use super::cell::{Asked, Cell, Study};
+use super::log::{self, Row};
+use crate::results::record::Engine;
+use crate::topology::Topology;
+
+/// A file with a host for the server and one for each peer, 25 ms apart.
+fn world_of(peers: usize, path: &str, rest: &str) -> String {
+    let hosts: Vec<_> = (1..=peers).map(|it| format!("p{it}")).collect();
+    format!(
+        r#"hosts = ["ds", "{}"]
+        servers = [{{ host = "ds" }}]
+        default_path = {{ delay = "25ms"{path} }}
+        {rest}"#,
+        hosts.join(r#"", ""#)
+    )
+}
+
+fn play<N>(source: &str, design: Design, study: Study) -> (Asked, Vec<Row>, Vec<Traffic>)
+where
+    N: Node<Event = Event> + From<Setup>,
+{
+    let topology = Topology::parse("test", "test.toml", source, Vec::new()).unwrap();
+    let cell = Cell {
+        name: String::new(),
+        variant: 0,
+        design,
+        study,
+        repeat: 1,
+    };
+    let cast = Cast::new(&topology.base, &cell, Engine::Sim);
+    let stage = cast.stage();
+    let recording = crate::sim::play::<N, Setup>(&stage);
+    let rows = log::rows(&stage, recording.events);
+    (cast.asked.clone(), rows, recording.traffic)
+}
