@@ -39,14 +39,7 @@ pub fn run(Arguments { runs, out }: Arguments) -> Result<ExitCode> {
                     out.display()
                 );
             }
-            if let Some((_, twice)) = (runs.iter().enumerate()).find(|(at, it)| runs[..*at].iter().any(|other| same(it, other))) {
-                refuse!("{} is named twice; name each run once", twice.display());
-            }
-            let named = |directory: &PathBuf| {
-                let (store, run) = open(directory)?;
-                Ok((directory.display().to_string(), store, run))
-            };
-            write_elsewhere(&runs.iter().map(named).collect::<Result<Vec<_>>>()?, &out)?
+            write_elsewhere(&runs, &out)?
         }
     };
     std::io::stdout().write_all(text.as_bytes())?;
@@ -58,22 +51,28 @@ fn same(one: &Path, other: &Path) -> bool {
         .is_ok_and(|one| other.canonicalize().is_ok_and(|other| one == other))
 }
 
-fn write_elsewhere(runs: &[(String, Store, record::Run)], out: &Path) -> Result<String> {
-    let experiment = runs[0].2.experiment;
-    if let Some((name, ..)) = runs.iter().find(|it| it.2.experiment != experiment) {
-        let first = &runs[0].0;
-        refuse!("{first} and {name} are different experiments, and have no measure in common");
-    }
+fn write_elsewhere(runs: &[PathBuf], out: &Path) -> Result<String> {
+    let experiment = open(&runs[0])?.1.experiment;
+    // One at a time, since a store is locked and a run may be named twice.
+    let opened = runs.iter().map(|directory| {
+        let (name, (store, run)) = (directory.display().to_string(), open(directory)?);
+        if run.experiment != experiment {
+            let first = runs[0].display();
+            refuse!("{first} and {name} are different experiments, with no measure in common");
+        }
+        Ok((name, store, run))
+    });
     if experiment == record::Experiment::Sma {
-        let store = Store::open(out)?;
-        return match runs {
-            [(_, from, run)] => Ok(sma::report::write(from, run, &store)? + &report::whereabouts(&store)),
-            several => sma::report::compare(several, &store),
+        let reports =
+            opened.map(|it| it.and_then(|it| Ok((it.0, sma::Report::load(&it.1, &it.2)?))));
+        let (reports, store) = (reports.collect::<Result<Vec<_>>>()?, Store::open(out)?);
+        return match &reports[..] {
+            [(_, only)] => Ok(only.write(&store)? + &report::whereabouts(&store)),
+            several => sma::compare(&store, several),
         };
     }
-    let load = |(name, store, run): &(String, _, _)| Ok((name.clone(), Report::load(store, run)?));
-    let reports = runs.iter().map(load).collect::<Result<Vec<_>>>()?;
-    let store = Store::open(out)?;
+    let reports = opened.map(|it| it.and_then(|it| Ok((it.0, Report::load(&it.1, &it.2)?))));
+    let (reports, store) = (reports.collect::<Result<Vec<_>>>()?, Store::open(out)?);
     match &reports[..] {
         [(_, only)] => Ok(only.write(&store)? + &report::whereabouts(&store)),
         several => report::compare(&store, several),

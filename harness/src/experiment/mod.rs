@@ -74,6 +74,6 @@ impl<'a> Experiment<'a> {
 pub fn report(store: &Store, run: &record::Run) -> Result<String> {
     match run.experiment {
         record::Experiment::Contest => contest::report::write(store, run),
-        record::Experiment::Sma => sma::report::write(store, run, store),
+        record::Experiment::Sma => sma::Report::load(store, run)?.write(store),
     }
 }

@@ -24,8 +24,6 @@ pub use stats::{Average, Estimate, Mean, Repeats, Spreads, quantile};
 pub use story::{Part, Story};
 pub use summary::{Fared, Summary};
 
-use stats::quantile;
-
 /// Every measure of one log.
 #[derive(Clone, Debug)]
 pub struct Score {

@@ -4,7 +4,7 @@ mod cast;
 mod cell;
 mod invariants;
 mod log;
-pub mod report;
+mod report;
 #[cfg(test)]
 mod tests;
 
@@ -14,6 +14,7 @@ use anyhow::Result;
 use fairlag_nodes::p2p::{P2pNode, Setup};
 
 pub use cell::{Cell, cells, warnings};
+pub use report::{Report, compare};
 
 use super::Runner;
 use crate::results::record::{self, Engine};

@@ -4,15 +4,18 @@ use anyhow::Result;
 
 use super::measured::{EVENTS, Measured, UPLOAD};
 use super::response::{STAGES, TARGETS};
-use super::{Cells, load, tables};
+use super::{Report, tables};
 use crate::report::{Answer, Block, Field, Page, Table};
-use crate::results::{Store, record};
+use crate::results::Store;
 
 type Measure = Box<dyn Fn(&Measured) -> Option<f64>>;
 
 fn measures() -> Vec<(String, Measure)> {
     let mut measures: Vec<(_, Measure)> = Vec::new();
-    for (target, stage) in TARGETS.into_iter().flat_map(|it| STAGES.map(|stage| (it, stage))) {
+    for (target, stage) in TARGETS
+        .into_iter()
+        .flat_map(|it| STAGES.map(|stage| (it, stage)))
+    {
         let median = move |it: &Measured| Some(it.response_to(target, stage)?.p50);
         measures.push((format!("{target} to {stage}, median ms"), Box::new(median)));
     }
@@ -26,27 +29,47 @@ fn measures() -> Vec<(String, Measure)> {
 }
 
 /// Writes how each run's undisturbed cells differ from the first's, and gives the text for stdout.
-pub fn compare(runs: &[(String, Store, record::Run)], to: &Store) -> Result<String> {
-    let loaded = runs.iter().map(|(_, store, run)| load(store, run));
-    let loaded = loaded.collect::<Result<Vec<_>>>()?;
-    let steady: Vec<_> = loaded.iter().map(|it| Cells(it.iter().collect()).of("steady")).collect();
-    let names = runs.iter().zip(&steady).map(|(run, cells)| format!("{}{}", run.0, cells.caveat()));
+pub fn compare(to: &Store, runs: &[(String, Report)]) -> Result<String> {
+    let steady: Vec<_> = runs.iter().map(|it| it.1.cells().of("steady")).collect();
+    let names = runs
+        .iter()
+        .zip(&steady)
+        .map(|(run, cells)| format!("{}{}", run.0, cells.caveat()));
     let names: Vec<_> = names.collect();
 
-    let columns = ["run", "design", "varied", "measure", "first", "value", "difference", "low", "high"];
+    let columns = [
+        "run",
+        "design",
+        "varied",
+        "measure",
+        "first",
+        "value",
+        "difference",
+        "low",
+        "high",
+    ];
     let mut differences = Table::new(columns);
     for (name, cells) in names.iter().zip(&steady).skip(1) {
         for ((design, varied), ours) in cells.by(|it| (&it.asked.design, it.varied())) {
             let first = steady[0].design(design).only(|it| it.varied() == varied);
             for (measure, of) in measures() {
-                let Some((before, after)) = first.mean(&of).zip(ours.mean(&of)) else { continue };
+                let Some((before, after)) = first.mean(&of).zip(ours.mean(&of)) else {
+                    continue;
+                };
                 let gap = after.value - before.value;
                 let has_repeats = first.0.len().min(ours.0.len()) > 1;
                 let reach = (before.high - before.value).hypot(after.high - after.value);
                 let ends = [gap - reach, gap + reach].map(|it| Some(it).filter(|_| has_repeats));
-                let numbers = [before.value, after.value, gap].map(Some).into_iter().chain(ends);
+                let numbers = [before.value, after.value, gap]
+                    .map(Some)
+                    .into_iter()
+                    .chain(ends);
                 let labels = [name, design, &varied, &measure].map(|it| Field::from(&**it));
-                differences.push(labels.into_iter().chain(numbers.map(|it| Field::fixed(it, 3))));
+                differences.push(
+                    labels
+                        .into_iter()
+                        .chain(numbers.map(|it| Field::fixed(it, 3))),
+                );
             }
         }
     }
@@ -54,10 +77,17 @@ pub fn compare(runs: &[(String, Store, record::Run)], to: &Store) -> Result<Stri
 
     let note = "Intervals are 95%, and need `repeats` above 1 in both runs.";
     let heading = format!("Differences from {}", names[0]);
-    let text = format!("{}:\n\n{differences}\n{note}\n", crate::report::printable(&heading));
-    let overview = |(name, cells): (&String, _)| Answer::new(name, [Block::Table(tables::overview(cells))]);
+    let text = format!(
+        "{}:\n\n{differences}\n{note}\n",
+        crate::report::printable(&heading)
+    );
+    let overview =
+        |(name, cells): (&String, _)| Answer::new(name, [Block::Table(tables::overview(cells))]);
     let mut answers: Vec<_> = names.iter().zip(&steady).map(overview).collect();
-    answers.push(Answer::new(heading, [Block::Table(differences), Block::Note(note.to_owned())]));
+    answers.push(Answer::new(
+        heading,
+        [Block::Table(differences), Block::Note(note.to_owned())],
+    ));
     let page = Page {
         title: "Peer-to-peer worlds compared".to_owned(),
         flags: Vec::new(),

@@ -10,6 +10,8 @@ mod rings;
 mod tables;
 mod verdicts;
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 use rayon::prelude::*;
 use statrs::distribution::{ContinuousCDF, StudentsT};
@@ -21,33 +23,53 @@ use crate::results::record::{Engine, Run};
 pub use comparison::compare;
 use measured::Measured;
 
-/// Measures the run saved in `from`, writes its tables, figures and page to `to`, and gives the
-/// text for stdout.
-pub fn write(from: &Store, run: &Run, to: &Store) -> Result<String> {
-    let cells = load(from, run)?;
-    let all = Cells(cells.iter().collect());
-    let variants = all.by(|it| it.varied());
-    let verdicts = verdicts::judge(&variants);
-    for (name, table) in tables::all(&all, &verdicts) {
-        to.write(name, table.csv()?)?;
-    }
-    let figures = figures::all(run, &variants);
-    save_figures(to, &figures)?;
-    page::of(run, from.root(), &all, &verdicts, figures).save(to)?;
-
-    let verdicts: String = verdicts.iter().map(ToString::to_string).collect();
-    Ok(format!(
-        "{}\n\n{}\n{}\n\nThe paper's claims:\n\n{verdicts}\n",
-        printable(&provenance(run, &all)),
-        tables::overview(&all),
-        invariants(&all),
-    ))
+/// A run with every cell measured.
+pub struct Report {
+    run: Run,
+    /// Where the run is saved.
+    directory: PathBuf,
+    cells: Vec<Measured>,
 }
 
-fn load(store: &Store, run: &Run) -> Result<Vec<Measured>> {
-    // Collected in two steps so that the error is always that of the first bad cell.
-    let cells: Vec<_> = run.cells.par_iter().map(|it| Measured::load(store, it)).collect();
-    cells.into_iter().collect()
+impl Report {
+    pub fn load(store: &Store, run: &Run) -> Result<Self> {
+        // Collected in two steps so that the error is always that of the first bad cell.
+        let cells: Vec<_> = run
+            .cells
+            .par_iter()
+            .map(|it| Measured::load(store, it))
+            .collect();
+        Ok(Self {
+            run: run.clone(),
+            directory: store.root().to_owned(),
+            cells: cells.into_iter().collect::<Result<_>>()?,
+        })
+    }
+
+    fn cells(&self) -> Cells<'_> {
+        Cells(self.cells.iter().collect())
+    }
+
+    /// Writes the tables, the figures and the page, and gives the text for stdout.
+    pub fn write(&self, to: &Store) -> Result<String> {
+        let (run, all) = (&self.run, self.cells());
+        let variants = all.by(|it| it.varied());
+        let verdicts = verdicts::judge(&variants);
+        for (name, table) in tables::all(&all, &verdicts) {
+            to.write(name, table.csv()?)?;
+        }
+        let figures = figures::all(run, &variants);
+        save_figures(to, &figures)?;
+        page::of(run, &self.directory, &all, &verdicts, figures).save(to)?;
+
+        let verdicts: String = verdicts.iter().map(ToString::to_string).collect();
+        Ok(format!(
+            "{}\n\n{}\n{}\n\nThe paper's claims:\n\n{verdicts}\n",
+            printable(&provenance(run, &all)),
+            tables::overview(&all),
+            invariants(&all),
+        ))
+    }
 }
 
 /// Some of a run's cells, in the sweep's order.

@@ -124,6 +124,7 @@ impl super::Measured {
 
     /// In units of μ.
     pub fn response(&self, target: &str, stage: &str, of: fn(&Response) -> f64) -> Option<f64> {
-        Some(of(self.response_to(target, stage)?) / self.asked.delay.millis()).filter(|it| it.is_finite())
+        Some(of(self.response_to(target, stage)?) / self.asked.delay.millis())
+            .filter(|it| it.is_finite())
     }
 }
