@@ -50,6 +50,7 @@ static TARGET: LazyLock<fn(&[u8])> =
             "events" => files::events,
             "frames" => frames::relay,
             "game" => messages::game,
+            "peers" => messages::peers,
             other => panic!("FAIRLAG_FUZZ names no target: {other:?}"),
         },
     );

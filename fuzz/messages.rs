@@ -9,10 +9,12 @@ use std::sync::LazyLock;
 use fairlag_nodes::Time;
 use fairlag_nodes::game::GameNode;
 use fairlag_nodes::node::{Node, NodeId, Output};
+use fairlag_nodes::p2p::P2pNode;
 use serde::Deserialize;
 
 use crate::experiment::contest::{self, cast::Cast};
-use crate::experiment::{Placed, Stage};
+use crate::experiment::{Placed, Stage, sma};
+use crate::results::record::Engine;
 use crate::topology::Topology;
 
 const GAME: &str = "
@@ -30,6 +32,13 @@ servers = [{ host = 'west', region = [0, 0, 50, 100] }, { host = 'east', region 
 workload = { kind = 'world', contests = 3, view = 80, speed = 50 }
 ";
 const MEASURED: &str = "policy = { estimates = 'measured', tick = '20ms' }";
+const PEERS: &str = "
+hosts = ['data', 'town']
+default_path = { delay = '10ms', jitter = '4ms' }
+servers = [{ host = 'data' }]
+players = [{ name = 'p', host = 'town', count = 3 }]
+workload = { kind = 'sma', side = 3, shared = 1, stay = '1s', duration = '1s' }
+";
 
 /// Sends an altered copy ahead of one of a node's messages.
 #[derive(Clone, Deserialize)]
@@ -56,6 +65,18 @@ pub fn game(input: &[u8]) {
     let variant = &pick(&*TOPOLOGIES, topology).base;
     let cells = contest::cells(variant.game.as_ref().unwrap(), 1);
     play::<GameNode, _>(Cast::new(variant, pick(&cells, cell)).stage(), input);
+}
+
+pub fn peers(input: &[u8]) {
+    static TOPOLOGY: LazyLock<Topology> = LazyLock::new(|| crate::valid(PEERS));
+    let Some((&cell, input)) = input.split_first() else {
+        return;
+    };
+    let variant = &TOPOLOGY.base;
+    let cells = sma::cells(variant.sma.as_ref().unwrap(), &variant.network, 1);
+    // The lab's cast, which says who is connected to whom.
+    let cast = sma::cast::Cast::new(variant, pick(&cells, cell), Engine::Lab);
+    play::<P2pNode, _>(cast.stage(), input);
 }
 
 fn pick<T>(choices: &[T], choice: u8) -> &T {
@@ -86,6 +107,9 @@ fn play<N: Node + From<S>, S: Clone>(stage: Stage<S>, input: &[u8]) {
     });
     crate::sim::play::<Forger<N>, _>(&Stage {
         nodes: nodes.collect(),
+        experiment: stage.experiment,
+        restarts: stage.restarts,
+        durable: stage.durable,
         network: stage.network,
         seed: stage.seed,
         warm: stage.warm,

@@ -8,19 +8,24 @@ servers = [{ host = 'a' }]
 players = [{ name = 'ana', host = 'b' }]
 ";
 
+#[track_caller]
+fn refused(old: &str, cases: &str) {
+    refused_in(GAME, old, cases);
+}
+
 /// Each line of `cases` is what to put in the place of `old`, the cause and the remedy. The fault
 /// lies on the line of `old`; if that is empty, on a line added at the end.
 #[track_caller]
-fn refused(old: &str, cases: &str) {
+fn refused_in(file: &str, old: &str, cases: &str) {
     let at = if old.is_empty() {
-        GAME.len()
+        file.len()
     } else {
-        GAME.find(old).unwrap()
+        file.find(old).unwrap()
     };
-    let place = format!("--> t.toml:{}:", GAME[..at].matches('\n').count() + 1);
+    let place = format!("--> t.toml:{}:", file[..at].matches('\n').count() + 1);
     for case in cases.trim().lines() {
         let parts: Vec<_> = case.trim().split(" | ").collect();
-        let source = format!("{}{}{}", &GAME[..at], parts[0], &GAME[at + old.len()..]);
+        let source = format!("{}{}{}", &file[..at], parts[0], &file[at + old.len()..]);
         Desk::with("t.toml", source).refuses("run t.toml", &[&place, parts[1], parts[2]]);
     }
 }
@@ -128,6 +133,36 @@ fn bad_changes_and_partitions() {
         changes = [{ at = '1s', partition = [['a', 'b']] }] | two sides | [] to heal
         changes = [{ at = '1s', partition = [['a'], ['a']] }] | in the partition twice | remove one
         changes = [{ at = '1s', partition = ['a', 'b'] }] | must be a list | write partition = [
+    ");
+}
+
+#[test]
+fn bad_regions_and_crashes() {
+    refused("{ host = 'a' }", "
+        { host = 'a', region = [0, 0, 6, 9] }, { host = 'b', region = [5, 0, 9, 9] } | `a` and `b` overlap in [5, 0, 6, 9] | shrink one
+        { host = 'a', region = [0, 0, 4, 9] }, { host = 'b', region = [5, 0, 9, 9] } | gap at [4, 0, 5, 9] | grow a region
+        { host = 'a', region = [0, 0, 5, 9] }, { host = 'b', region = [5, 0, 9, 8] } | gap at [5, 8, 9, 9] | fill a rectangle
+        { host = 'a', region = [0, 0, 0, 9] } | region is empty | x0 below x1
+        { host = 'a', region = [0, 0, 9] } | four numbers | write region =
+    ");
+    refused("", "
+        changes = [{ at = '1s', crash = 'dsg a' }] | no node is named `dsg a` | did you mean `dgs a`?
+        changes = [{ at = '1s', restart = 'dgs a' }] | only the sma workload | remove this change
+    ");
+}
+
+#[test]
+fn bad_keys_of_a_peer_to_peer_world() {
+    refused_in(&format!("{GAME}workload.kind = 'sma'\n"), "", "
+        workload.side = 2 | whole number | write 3 to 100
+        workload.overlap = 2 | unknown key `overlap` | side
+        workload.npcs = 101 | whole number | write 0 to 100
+        policy.margin = '1ms' | has no policy | remove this section
+        sweep.designs = ['scc'] | is unknown | did you mean `ssc`?
+        sweep.rings = [100001] | whole number | write 2 to 100000
+        changes = [{ at = '1s', crash = 'manger' }] | no node is named | did you mean `manager`?
+        changes = [{ at = '1s', restart = 'ana' }] | has not crashed | crash the same name
+        changes = [{ at = '1s', crash = 'ana' }, { at = '2s', crash = 'ana' }] | already crashed | restart it
     ");
 }
 

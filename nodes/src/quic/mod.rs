@@ -3,6 +3,8 @@
 mod config;
 mod connection;
 mod peers;
+#[cfg(test)]
+mod tests;
 mod timer;
 
 use std::ops::Range;

@@ -1,6 +1,6 @@
 //! A peer-to-peer world: SMA against a single coordinator and against client/server.
 
-mod cast;
+pub mod cast;
 mod cell;
 mod invariants;
 mod log;

@@ -1,0 +1,137 @@
+//! Contests, and the processes that play them.
+
+use std::fs;
+use std::process::Command;
+
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
+
+use crate::{DUEL, Desk, number, said};
+
+/// The process below `ancestor` whose arguments end as given.
+fn descendant(ancestor: u32, arguments: &str) -> Option<Pid> {
+    let line = fs::read_to_string(format!("/proc/{ancestor}/cmdline")).ok()?;
+    if line.replace('\0', " ").trim_end().ends_with(arguments) {
+        return Some(Pid::from_raw(ancestor.cast_signed()));
+    }
+    let is_child = |pid: &u32| {
+        let status = fs::read_to_string(format!("/proc/{pid}/status"));
+        status.is_ok_and(|status| status.contains(&format!("\nPPid:\t{ancestor}\n")))
+    };
+    let all = fs::read_dir("/proc").unwrap();
+    let all = all.filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok());
+    all.filter(is_child)
+        .find_map(|it| descendant(it, arguments))
+}
+
+#[test]
+fn real_processes_show_the_unfairness_of_distance_and_cslag_removes_it() {
+    let desk = Desk::with(DUEL);
+    desk.run("", 0);
+    let [fifo, cslag] = &desk.table("summary.csv")[..] else {
+        panic!("two cells ran");
+    };
+    // The round trips differ by 70 ms.
+    assert!(
+        (60.0..80.0).contains(&number(fifo, "spread_p50_ms")),
+        "{fifo:?}"
+    );
+    assert!(number(cslag, "spread_p50_ms") < 10.0, "{cslag:?}");
+    for cell in [fifo, cslag] {
+        assert_eq!(
+            [&cell["contests"], &cell["engine"], &cell["diverged"]],
+            ["20", "lab", "0"]
+        );
+    }
+
+    let before = desk.files();
+    fs::remove_dir_all(desk.path("out/figures")).unwrap();
+    let mut report = Command::new(env!("CARGO_BIN_EXE_fairlag"));
+    said(
+        &report.arg("report").arg(desk.path("out")).output().unwrap(),
+        0,
+    );
+    assert!(desk.files() == before);
+}
+
+#[test]
+fn real_clients_converge_over_lossy_quic() {
+    let desk = Desk::with(&DUEL.replace(r#""40ms""#, r#""20ms", jitter = "5ms", loss = "15%""#));
+    desk.run("--policies bounded --contests 60", 0);
+    let cell = &desk.table("summary.csv")[0];
+    assert!((2.0..40.0).contains(&number(cell, "lost")), "{cell:?}");
+    assert_eq!(cell["diverged"], "0");
+}
+
+#[test]
+fn a_real_world_plays_on_without_a_killed_game_server_and_says_what_stopped() {
+    let desk = Desk::with(
+        r#"
+        hosts = ["west", "east", "town"]
+        default_path = { delay = "5ms" }
+        servers = [
+          { host = "west", region = [0, 0, 50, 100] },
+          { host = "east", region = [50, 0, 100, 100] },
+        ]
+        players = [{ name = "p", host = "town", count = 6 }]
+        changes = [{ at = "1s", crash = "dgs east" }]
+        workload = { kind = "world", view = 120, speed = 5, contests = 80 }
+        sweep.policies = ["bounded"]
+        "#,
+    );
+    assert!(desk.run("", 0).contains("region east stopped"));
+    let [west, east] = &desk.table("regions.csv")[..] else {
+        panic!("there are two regions");
+    };
+    assert!(number(west, "contests_after_kill") > 15.0, "{west:?}");
+    assert!(number(east, "contests") > 2.0, "{east:?}");
+    assert_eq!(
+        [&east["contests_after_kill"], &east["stopped_at_ms"]],
+        ["0", "1000"]
+    );
+    assert_eq!(desk.table("summary.csv")[0]["diverged"], "0");
+}
+
+#[test]
+fn a_node_that_dies_or_hangs_fails_its_cell_and_is_named_with_its_log() {
+    for (signal, what) in [
+        (Signal::SIGKILL, "ended"),
+        (Signal::SIGSTOP, "has stopped responding"),
+    ] {
+        let desk = Desk::with(DUEL);
+        let run = desk.start("--contests 500");
+        let log = "out/cells/fifo/logs/02-client-far.log";
+        desk.wait_for(log, "starting");
+        kill(descendant(run.id(), "-- client far").unwrap(), signal).unwrap();
+        let text = said(&run.wait_with_output().unwrap(), 1);
+        assert!(
+            text.contains(&format!("`client far` {what}")) && text.contains(log),
+            "{text}"
+        );
+        assert!(!desk.path("out/cells/fifo/done.json").exists());
+    }
+}
+
+#[test]
+fn the_same_seed_gives_the_same_bytes_and_another_does_not() {
+    let desk = Desk::with(&DUEL.replace(r#""40ms""#, r#""40ms", jitter = "5ms""#));
+    let files = |flags| {
+        drop(fs::remove_dir_all(desk.path("out")));
+        desk.run(flags, 0);
+        desk.files()
+    };
+    let (first, again) = (files("--engine sim"), files("--engine sim"));
+    assert!(first == again);
+    let summary = desk.path("out/summary.csv");
+    assert_ne!(files("--engine sim --seed 2")[&summary], first[&summary]);
+}
+
+#[test]
+fn a_player_whom_no_budget_can_serve_is_named_before_the_run() {
+    let text = Desk::with(DUEL).run("--engine sim --budgets 50ms,79ms", 0);
+    assert!(
+        text.starts_with("warning: no budget can serve `far`"),
+        "{text}"
+    );
+    assert!(!text.contains("serve `near`"));
+}
