@@ -1,6 +1,7 @@
 //! Plays a cell in virtual time: the lab's nodes and link model, without processes or packets.
 
 use fairlag_nodes::node::{Node, NodeId};
+use fairlag_nodes::quic::ACKNOWLEDGEMENT_DELAY;
 use fairlag_nodes::virtual_time::{self, Simulation};
 use fairlag_nodes::{Span, Time};
 
@@ -10,8 +11,6 @@ use crate::topology::{Direction, HostId, Network};
 
 /// The headers of Ethernet, IP, UDP and QUIC, and QUIC's authentication tag.
 const OVERHEAD_BYTES: u64 = 14 + 20 + 8 + 14 + 16;
-/// QUIC's `max_ack_delay`, which a sender waits out before it sends again.
-const ACKNOWLEDGEMENT_DELAY: Span = Span::from_millis(25);
 
 pub fn play<N: Node + From<S>, S: Clone>(stage: &Stage<S>) -> Recording<N::Event> {
     let mut model = Model::new(stage.network, stage.seed);

@@ -158,7 +158,7 @@ fn bad_keys_of_a_peer_to_peer_world() {
         workload.overlap = 2 | unknown key `overlap` | side
         workload.npcs = 101 | whole number | write 0 to 100
         policy.margin = '1ms' | has no policy | remove this section
-        sweep.designs = ['scc'] | is unknown | did you mean `ssc`?
+        sweep.designs = ['rendezvous'] | is unknown | sma-rendezvous
         sweep.rings = [100001] | whole number | write 2 to 100000
         changes = [{ at = '1s', crash = 'manger' }] | no node is named | did you mean `manager`?
         changes = [{ at = '1s', restart = 'ana' }] | has not crashed | crash the same name

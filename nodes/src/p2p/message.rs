@@ -151,11 +151,19 @@ pub struct Heartbeat {
     pub wish: Option<Wish>,
 }
 
-/// Both quote a parking number, so that a late copy does nothing.
+/// The first two quote a parking number, so that a late copy does nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Wish {
-    Join { player: u32, parking: u32 },
-    Remove { player: u32, parking: u32 },
+    Join {
+        player: u32,
+        parking: u32,
+    },
+    Remove {
+        player: u32,
+        parking: u32,
+    },
+    /// The node wants to exit, and to be no agent.
+    Retire,
 }
 
 /// What Pastry carries to the node nearest a key.

@@ -50,6 +50,7 @@ const TICK: Span = Span::from_millis(100);
 const RETRY: Span = Span::from_millis(500);
 /// A member or a manager that is silent for this long is given up.
 const SILENCE: Span = Span::from_millis(1500);
+const BETWEEN_NPC_ACTIONS: Span = Span::from_secs(1);
 
 /// What a node is made from.
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -15,23 +15,19 @@ use super::step::{Actor, Beat, Door, Step};
 use super::ties::Ties;
 use super::view::Views;
 use super::{
-    Area, Event, Member, Message, Operation, RETRY, Resource, SILENCE, Script, TICK, View, World,
+    Area, BETWEEN_NPC_ACTIONS, Event, Member, Message, Operation, RETRY, Resource, SILENCE, Script,
+    TICK, View, World,
 };
+use crate::Time;
 use crate::node::NodeId;
-use crate::{Span, Time};
 
-const BETWEEN_NPC_ACTIONS: Span = Span::from_secs(1);
 /// After this many contacts have failed it, a node starts a ring of its own.
 const MOST_CONTACTS: u32 = 5;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Life {
-    Joining {
-        contacts: u32,
-    },
+    Joining { contacts: u32 },
     Playing,
-    /// Parked and off the ring, but perhaps still the agent of an empty area.
-    Leaving,
     Gone,
 }
 
@@ -148,7 +144,8 @@ impl Peer {
             installed: post.map_or(0, |it| it.installed),
             sealed: post.and_then(|it| it.sealed),
             has_changes: post.is_some_and(Post::has_changes),
-            wish: self.errand.filter(|it| it.0 == area).and_then(|it| it.1),
+            wish: (self.errand.filter(|it| it.0 == area).and_then(|it| it.1))
+                .or(self.is_retiring(step).then_some(Wish::Retire)),
         }
     }
 
@@ -235,20 +232,16 @@ impl Peer {
             step.log(Event::Sought(key));
             self.pastry.route(key, Routed::Lookup, step);
         }
-        if self.player.wants_to_leave(step.now) && self.residence.is_parked() {
-            self.leave(step);
-        }
-    }
-
-    fn leave(&mut self, step: &mut Step) {
-        if self.life != Life::Leaving {
-            (self.life, self.errand) = (Life::Leaving, None);
+        if self.is_retiring(step) && self.memberships.is_empty() {
             self.pastry.leave(step);
-        }
-        if self.memberships.is_empty() {
             self.life = Life::Gone;
             step.log(Event::Left);
         }
+    }
+
+    /// The player has left, but the node stays on the ring for as long as it is an agent.
+    fn is_retiring(&self, step: &Step) -> bool {
+        self.player.wants_to_leave(step.now) && self.residence.is_parked()
     }
 
     fn welcomed(&mut self, contact: Option<Member>, step: &mut Step) {
@@ -285,7 +278,6 @@ impl Actor for Peer {
                 post.work(from, message, &self.views, step);
             }
             Message::Ack { action } => self.sender.acknowledged(action, locate!(self), step),
-            Message::Pastry(_) if self.life == Life::Leaving => {}
             Message::Pastry(message) => self.pastry.handle(from, *message, step),
             Message::Welcome { place, contact } => {
                 self.residence.hear(place);

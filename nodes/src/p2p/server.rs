@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::record::{Effect, Record, Records};
 use super::step::{Actor, Beat, Door, Step};
 use super::{
-    Accounts, Action, Area, Event, Member, Message, Place, Resource, SILENCE, TICK, World,
+    Accounts, Action, Area, BETWEEN_NPC_ACTIONS, Event, Member, Message, Operation, Place,
+    Resource, SILENCE, TICK, World,
 };
 use crate::Time;
 use crate::node::NodeId;
@@ -20,6 +21,9 @@ pub(super) struct Server {
     /// Rises whenever an avatar comes or goes, so that its tombstone has the higher version.
     epoch: u32,
     tick: Beat,
+    npcs: Beat,
+    /// Of the NPCs' actions.
+    counter: u32,
 }
 
 #[derive(Clone, Copy)]
@@ -39,6 +43,8 @@ impl Server {
             residents: BTreeMap::new(),
             epoch: 0,
             tick: Beat::AT_ONCE,
+            npcs: Beat::AT_ONCE,
+            counter: 0,
         }
     }
 
@@ -106,6 +112,24 @@ impl Server {
         }
     }
 
+    /// As among peers, NPCs that nobody can see stand still.
+    fn move_npcs(&mut self, step: &mut Step) {
+        let windows = self.visitors.values().map(|it| step.world.window(it.area));
+        for area in windows.flatten().collect::<BTreeSet<_>>() {
+            for resource in step.world.shared_in(area).take(step.world.npcs as usize) {
+                self.counter += 1;
+                let action = Action {
+                    resource,
+                    sender: step.me,
+                    counter: self.counter,
+                    operation: Operation::Roam,
+                };
+                step.log(Event::Acted(action));
+                self.apply(action, step);
+            }
+        }
+    }
+
     fn apply(&mut self, action: Action, step: &mut Step) {
         let area = match action.resource {
             Resource::Avatar(player) => self.visitors.get(&player).map(|it| it.area),
@@ -159,6 +183,7 @@ impl Actor for Server {
             }
             Message::Visit { player, .. } => self.remove(player, step),
             Message::Submit { action, .. } => self.apply(action, step),
+            Message::Ack { action } if from == step.me.node => step.log(Event::Done(action)),
             _ => {}
         }
     }
@@ -171,6 +196,9 @@ impl Actor for Server {
             .filter(|it| it.1.heard + SILENCE <= step.now);
         for player in silent.map(|it| *it.0).collect::<Vec<_>>() {
             self.remove(player, step);
+        }
+        if step.now < step.world.calm && self.npcs.is_due(step.now, BETWEEN_NPC_ACTIONS) {
+            self.move_npcs(step);
         }
     }
 

@@ -11,10 +11,13 @@ use quinn::{AckFrequencyConfig, ClientConfig, ServerConfig, TransportConfig, Var
 use serde::{Deserialize, Serialize};
 
 use super::Error;
+use crate::Span;
 
 pub(super) const SERVER_NAME: &str = "fairlag";
+/// QUIC's `max_ack_delay`, which a sender waits out before it sends again.
+pub const ACKNOWLEDGEMENT_DELAY: Span = Span::from_millis(100);
 
-/// A certificate that every node of one run presents, and the only one that they trust.
+/// A certificate that every node of one cell presents, and the only one that they trust.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Identity {
     certificate: Vec<u8>,
@@ -70,7 +73,7 @@ fn transport() -> Arc<TransportConfig> {
     let mut acknowledgements = AckFrequencyConfig::default();
     acknowledgements
         .ack_eliciting_threshold(VarInt::from_u32(64))
-        .max_ack_delay(Some(Duration::from_millis(100)))
+        .max_ack_delay(Some(ACKNOWLEDGEMENT_DELAY.duration()))
         .reordering_threshold(VarInt::from_u32(0));
     let mut config = TransportConfig::default();
     config

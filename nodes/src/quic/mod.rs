@@ -9,7 +9,7 @@ mod timer;
 
 use std::ops::Range;
 
-pub use config::Identity;
+pub use config::{ACKNOWLEDGEMENT_DELAY, Identity};
 pub use peers::{Listener, Peer};
 pub use timer::monotonic;
 

@@ -147,7 +147,10 @@ impl Manager {
                 },
                 Phase::Sealing(collection),
             ) if Some(epoch) == current && !collection.sealed.contains(&agent) => {
-                self.roster.hear(agent, None, step.now);
+                self.roster
+                    .heard
+                    .entry(agent)
+                    .and_modify(|it| *it = step.now);
                 collection.sealed.push(agent);
                 collection.records.merge_all(records);
             }

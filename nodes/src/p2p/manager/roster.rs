@@ -16,7 +16,7 @@ pub struct Roster {
     pub arrivals: Vec<Resident>,
     /// By player and parking number.
     departures: BTreeSet<(u32, u32)>,
-    /// Dropped as silent, and not borrowed again until they speak.
+    /// Not to be agents: those who retire, and the silent until they speak.
     pub shunned: BTreeSet<Member>,
     pub neighbours: Views,
 }
@@ -37,6 +37,7 @@ impl Roster {
             Some(Wish::Remove { player, parking }) => {
                 self.departures.insert((player, parking));
             }
+            Some(Wish::Retire) => drop(self.shunned.insert(member)),
             None => {}
         }
     }
@@ -87,9 +88,9 @@ impl Roster {
         if step.world.design == Design::Coordinator {
             if !residents.is_empty() || is_unsure || around.iter().any(is_occupied) {
                 let key = view.area.key();
-                let backup = pastry.leaves().filter(is_fit);
-                agents.extend(backup.min_by_key(|it| key.nearness(it.id)));
-                agents.push(step.me);
+                agents.extend(pastry.leaves().chain([step.me]).filter(is_fit));
+                agents.sort_by_key(|it| key.nearness(it.id));
+                agents.truncate(2);
             }
         } else if !residents.is_empty() {
             agents.extend(residents.iter().map(|it| it.member));

@@ -16,6 +16,8 @@ use routes::Routes;
 
 const EXCHANGE: Span = Span::from_secs(1);
 const LEAF_SILENCE: Span = Span::from_secs(3);
+/// A node that has left a hop unacknowledged stays out of the table for this long.
+const SUSPICION: Span = Span::from_secs(30);
 /// While leaf sets disagree, a route can go in circles.
 const MOST_HOPS: u8 = 32;
 /// Of the nodes that were given up, this many are tried again.
@@ -74,6 +76,8 @@ pub(super) struct Pastry {
     /// Hops that are not yet acknowledged, with when to give up on them.
     unacknowledged: BTreeMap<u32, (Time, Member, Letter)>,
     serial: u32,
+    /// Others still recommend them, and a letter could wait for two of them in turn for ever.
+    suspects: BTreeMap<Member, Time>,
     exchange: Beat,
     /// Since the last exchange.
     probed: Vec<Member>,
@@ -95,6 +99,7 @@ impl Pastry {
             waiting: Vec::new(),
             unacknowledged: BTreeMap::new(),
             serial: 0,
+            suspects: BTreeMap::new(),
             exchange: Beat::AT_ONCE,
             probed: Vec::new(),
             missed: VecDeque::new(),
@@ -141,11 +146,10 @@ impl Pastry {
         }
     }
 
-    pub fn leave(&mut self, step: &mut Step) {
+    pub fn leave(&self, step: &mut Step) {
         for leaf in self.leaves() {
             send(step, leaf.node, Message::Farewell(step.me));
         }
-        *self = Self::new(step.me);
     }
 
     pub fn route(&mut self, key: Key, content: Routed, step: &mut Step) {
@@ -174,7 +178,10 @@ impl Pastry {
             }
             Message::Hop { .. } => {}
             Message::Taken { serial } => drop(self.unacknowledged.remove(&serial)),
-            Message::Known(members) => members.into_iter().for_each(|it| self.routes.note(it)),
+            Message::Known(mut members) => {
+                members.retain(|it| !self.suspects.contains_key(it));
+                members.into_iter().for_each(|it| self.routes.note(it));
+            }
             Message::WantRow { id, row } => {
                 let known = self.routes.rows_for(id, row.into());
                 send(step, from, Message::Known(known));
@@ -219,12 +226,14 @@ impl Pastry {
             // A leaf is tried until it is dropped. Going round it could end at the wrong node.
             if !self.routes.is_leaf(next) {
                 self.routes.forget(next);
+                self.suspects.insert(next, step.now + SUSPICION);
                 self.refill(step.me.id.prefix_with(next.id), step);
             }
             self.forward(letter, step);
         }
         if self.exchange.is_due(step.now, EXCHANGE) {
             self.probed.clear();
+            self.suspects.retain(|_, until| step.now < *until);
             self.tell(self.leaves(), Why::Exchange, step);
             self.tell(self.missed.front().copied(), Why::Probe, step);
             self.missed.rotate_left(self.missed.len().min(1));

@@ -75,7 +75,8 @@ impl Routes {
         }
     }
 
-    /// Puts it in the table, if its cell is empty.
+    /// Puts it in the table. Of two for one cell, the id more like ours stays, so that the oldest
+    /// nodes do not end up in every table.
     pub fn note(&mut self, member: Member) {
         if member.id == self.me.id || member.node == self.me.node {
             return;
@@ -84,7 +85,8 @@ impl Routes {
         if self.table.len() <= row {
             self.table.resize(row + 1, [None; 16]);
         }
-        self.table[row][member.id.digit(row)].get_or_insert(member);
+        let cell = self.table[row][member.id.digit(row)].get_or_insert(member);
+        *cell = std::cmp::min_by_key(*cell, member, |it| it.id.0 ^ self.me.id.0);
     }
 
     pub fn forget(&mut self, member: Member) {

@@ -29,6 +29,8 @@ pub struct Violation {
 
 /// An area and an epoch.
 type Term = (Option<u32>, Option<u32>);
+/// An epoch and a `seq`.
+type Version = (Option<u32>, Option<u32>);
 
 fn term(row: &Row) -> Term {
     (row.area, row.epoch)
@@ -49,7 +51,7 @@ struct Checker<'a> {
     placed: HashMap<u64, u32>,
     housed: HashMap<u64, u32>,
     /// By observer and area, the version of each thing.
-    seen: HashMap<(u32, Option<u32>), HashMap<Thing, (Option<u32>, Option<u32>)>>,
+    seen: HashMap<(u32, Option<u32>), HashMap<Thing, Version>>,
     excused: Vec<(Time, &'a Row)>,
     findings: Findings,
 }

@@ -10,11 +10,12 @@ use crate::topology::sma::DESIGNS;
 
 /// The name, the title and what the marks mean, and the panels.
 type Draft = (&'static str, &'static str, String, Vec<Panel>);
+type Drafter = fn(&Cells) -> Draft;
 
 pub fn all(run: &Run, variants: &[(String, Cells)]) -> Vec<Figure> {
     let mut figures = Vec::new();
     for ((varied, cells), number) in variants.iter().zip(1..) {
-        let drafts: [(_, fn(&Cells) -> Draft); 6] = [
+        let drafts: [(_, Drafter); 6] = [
             ("steady", response),
             ("steady", load),
             ("crowd", crowding),
@@ -78,8 +79,8 @@ fn titled(title: impl Into<String>, x: Axis, y: Axis, series: Vec<Series>) -> Pa
 }
 
 fn response(cells: &Cells) -> Draft {
-    let quantiles: [(_, fn(&Response) -> f64); 2] =
-        [("Median", |it| it.p50), ("99th percentile", |it| it.p99)];
+    type Quantile = fn(&Response) -> f64;
+    let quantiles: [(_, Quantile); 2] = [("Median", |it| it.p50), ("99th percentile", |it| it.p99)];
     let mut panels = Vec::new();
     for (name, quantile) in quantiles {
         for (stage, words) in STAGES

@@ -6,9 +6,10 @@ use super::measured::{EVENTS, Measured, UPLOAD};
 use crate::report::{Outcome, Reading, Verdict};
 
 type Finding = (Outcome, String);
+type Judge = fn(&Cells) -> Vec<Finding>;
 
 /// Each claim with its wording, and what judges it.
-pub const CLAIMS: [(&str, &str, fn(&Cells) -> Vec<Finding>); 4] = [
+pub const CLAIMS: [(&str, &str, Judge); 4] = [
     (
         "sma-response",
         "Observers see a player's own action after one delay and any other after two, where the \
@@ -35,7 +36,7 @@ pub const CLAIMS: [(&str, &str, fn(&Cells) -> Vec<Finding>); 4] = [
 const BASELINES: [&str; 2] = ["ssc", "client-server"];
 
 pub fn judge(variants: &[(String, Cells)]) -> Vec<Verdict> {
-    let verdict = |(id, _, judge): (_, _, fn(&Cells) -> Vec<Finding>)| {
+    let verdict = |(id, _, judge): (_, _, Judge)| {
         let (mut outcomes, mut evidence) = (Vec::new(), Vec::new());
         for (varied, cells) in variants {
             for (outcome, finding) in judge(cells) {
