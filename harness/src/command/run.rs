@@ -152,9 +152,13 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         slurm::describe_machines(store, &mut run)?;
     } else {
         crate::check::before_run(&topology.base, lab.as_ref(), store)?;
-        experiment::run_cells(store, &run.cells, lab.as_ref(), |index, runner| {
-            experiment.play(index, runner)
-        })?;
+        experiment::run_cells(
+            store,
+            &run.cells,
+            lab.as_ref(),
+            |index| experiment.always_simulates(index),
+            |index, runner| experiment.play(index, runner),
+        )?;
     }
     let report = experiment::report(store, &run)?;
     let home = directory.finish(&run)?;

@@ -29,11 +29,17 @@ pub fn run(Arguments { workspace, index }: Arguments) -> Result<ExitCode> {
     }
     let all = experiment.cell_names();
     let own: Vec<_> = task.cells.iter().map(|&it| all[it].clone()).collect();
-    experiment::run_cells(&task.store, &own, lab.as_ref(), |index, runner| {
-        if let Some(lab) = &lab {
-            task.sign(&own[index], lab)?;
-        }
-        experiment.play(task.cells[index], runner)
-    })?;
+    experiment::run_cells(
+        &task.store,
+        &own,
+        lab.as_ref(),
+        |index| experiment.always_simulates(task.cells[index]),
+        |index, runner| {
+            if let Some(lab) = &lab {
+                task.sign(&own[index], lab)?;
+            }
+            experiment.play(task.cells[index], runner)
+        },
+    )?;
     Ok(ExitCode::SUCCESS)
 }

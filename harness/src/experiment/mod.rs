@@ -61,6 +61,11 @@ impl<'a> Experiment<'a> {
         }
     }
 
+    /// Whether the cell with this index is simulated in a lab run too.
+    pub fn always_simulates(&self, index: usize) -> bool {
+        matches!(&self.cells, Cells::Sma(cells) if cells[index].study.size().is_some())
+    }
+
     /// Plays the cell with this index, and saves its logs.
     pub fn play(&self, index: usize, runner: &Runner) -> Result<record::Done> {
         match &self.cells {

@@ -26,22 +26,35 @@ pub fn is_done(store: &Store, cell: &str) -> bool {
     has("done.json") && has("events.csv")
 }
 
-/// Calls `run` with the index of each of `cells` that `store` does not yet hold complete.
+/// Calls `run` with the index of each of `cells` that `store` does not yet hold complete. Those
+/// that are `always_simulated` come last, when nothing is being timed any more.
 pub fn run_cells(
     store: &Store,
     cells: &[String],
     lab: Option<&lab::Options>,
+    always_simulated: impl Fn(usize) -> bool,
     run: impl Fn(usize, &Runner) -> Result<record::Done> + Sync,
 ) -> Result<()> {
     let to_do = cells
         .iter()
         .enumerate()
         .filter(|(_, cell)| !is_done(store, cell));
-    let to_do: Vec<_> = to_do.collect();
-    if to_do.len() < cells.len() {
-        let (done, all) = (cells.len() - to_do.len(), cells.len());
-        eprintln!("{done} of {all} cells are already done.");
+    let (real, simulated): (Vec<_>, Vec<_>) =
+        to_do.partition(|it| lab.is_some() && !always_simulated(it.0));
+    let done = cells.len() - real.len() - simulated.len();
+    if done > 0 {
+        eprintln!("{done} of {} cells are already done.", cells.len());
     }
+    run_batch(store, &real, lab, &run)?;
+    run_batch(store, &simulated, None, &run)
+}
+
+fn run_batch(
+    store: &Store,
+    to_do: &[(usize, &String)],
+    lab: Option<&lab::Options>,
+    run: &(impl Fn(usize, &Runner) -> Result<record::Done> + Sync),
+) -> Result<()> {
     let progress = &Progress::new(to_do.len());
     let run_one = |&(index, cell): &(usize, &String)| -> Result<()> {
         let runner = Runner {

@@ -17,7 +17,7 @@ pub use cell::{Cell, cells, warnings};
 pub use report::{Report, compare};
 
 use super::Runner;
-use crate::results::record::{self, Engine};
+use crate::results::record;
 use crate::topology::Topology;
 use cast::Cast;
 
@@ -26,13 +26,7 @@ pub fn play(topology: &Topology, cell: &Cell, runner: &Runner) -> Result<record:
     let cast = Cast::new(&topology.variant(cell.variant)?, cell, topology.engine);
     let (store, stage) = (runner.store(), cast.stage());
     store.write_json(&runner.file("cell.json"), &cast.asked)?;
-    let (recording, done) = match cast.asked.engine {
-        Engine::Lab => runner.play::<P2pNode, Setup>(&stage)?,
-        Engine::Sim => (
-            crate::sim::play::<P2pNode, Setup>(&stage),
-            record::Done::default(),
-        ),
-    };
+    let (recording, done) = runner.play::<P2pNode, Setup>(&stage)?;
     let traffic = recording.traffic.iter();
     store.write_with(&runner.file("traffic.csv"), |file| {
         log::write(traffic, file)

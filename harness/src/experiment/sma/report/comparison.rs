@@ -19,8 +19,8 @@ fn measures() -> Vec<(String, Measure)> {
         let median = move |it: &Measured| Some(it.response_to(target, stage)?.p50);
         measures.push((format!("{target} to {stage}, median ms"), Box::new(median)));
     }
-    type Measure = fn(&Measured) -> Option<f64>;
-    let loads: [(_, Measure); 3] = [
+    type Load = fn(&Measured) -> Option<f64>;
+    let loads: [(_, Load); 3] = [
         ("events, max over mean", |it| it.imbalance(EVENTS)),
         ("busiest peer, Mbit/s", |it| it.at_busiest_peer(UPLOAD)),
         ("server, Mbit/s", |it| it.at_server(UPLOAD)),

@@ -51,21 +51,16 @@ pub fn all(run: &Run, variants: &[(String, Cells)]) -> Vec<Figure> {
 }
 
 /// A series for each design, which looks the same in every figure.
-fn by_design(
-    cells: &Cells,
-    trace: Trace,
-    points: impl Fn(&Cells, f64) -> Vec<Point>,
-) -> Vec<Series> {
+fn by_design(cells: &Cells, trace: Trace, points: impl Fn(&Cells) -> Vec<Point>) -> Vec<Series> {
     let designs = cells.by_design();
-    let series = designs.iter().enumerate().map(|(place, (design, group))| {
+    let series = designs.iter().map(|(design, group)| {
         let family = DESIGNS.iter().position(|it| it.0 == *design).unwrap_or(0);
-        let aside = (place as f64 - (designs.len() - 1) as f64 / 2.0) * 0.16;
         Series {
             look: Some(Look {
                 family,
                 variant: family,
             }),
-            ..Series::new(*design, trace, points(group, aside))
+            ..Series::new(*design, trace, points(group))
         }
     });
     series.collect()
@@ -87,10 +82,10 @@ fn response(cells: &Cells) -> Draft {
             .into_iter()
             .zip(["the owner", "observers", "the Ack"])
         {
-            let series = by_design(cells, Trace::Dots, |group, aside| {
+            let series = by_design(cells, Trace::Dots, |group| {
                 let point = |(target, place): (&str, u8)| {
                     let time = group.mean(|it| it.response(target, stage, quantile))?;
-                    Some(Point::new(f64::from(place) + aside, time))
+                    Some(Point::new(f64::from(place), time))
                 };
                 TARGETS.into_iter().zip(0..).filter_map(point).collect()
             });
@@ -112,7 +107,7 @@ fn response(cells: &Cells) -> Draft {
 
 fn load(cells: &Cells) -> Draft {
     let panel = |label: &str, measure: fn(&Load) -> f64| {
-        let series = by_design(cells, Trace::Curve, |group, _| {
+        let series = by_design(cells, Trace::Curve, |group| {
             let at = |rank| group.mean(|it| it.ranked(measure).iter().rev().nth(rank).copied());
             let point = |rank| Some(Point::new(rank as f64 + 1.0, at(rank)?));
             (0..group.0[0].players()).filter_map(point).collect()
@@ -155,7 +150,7 @@ fn traffic(cells: &Cells, label: &str, size: fn(&Measured) -> f64) -> Vec<Panel>
         .flat_map(|cell| places.map(|it| it.1(cell, UPLOAD)));
     let uploads: Vec<_> = uploads.flatten().collect();
     let panel = |(title, at): (&str, Where)| {
-        let series = by_design(cells, Trace::Line, |group, _| {
+        let series = by_design(cells, Trace::Line, |group| {
             let point = |(_, repeats): (_, Cells)| {
                 Some(Point::new(
                     size(repeats.0[0]),
@@ -203,7 +198,7 @@ fn recovery(cells: &Cells) -> Draft {
     let faults = asked.marks.iter().filter(|it| it.is_fault);
     let seconds = |at: fairlag_nodes::Time| (at - asked.warm).millis() / 1e3;
     let panel = |label: &str, measure: &dyn Fn((usize, usize)) -> f64| {
-        let series = by_design(cells, Trace::Curve, |group, _| {
+        let series = by_design(cells, Trace::Curve, |group| {
             let at = |bin: usize| {
                 group.mean(|it| Some(measure(*it.recovery.as_ref()?.timeline.get(bin)?)))
             };
@@ -220,7 +215,9 @@ fn recovery(cells: &Cells) -> Draft {
         }
     };
     let panels = vec![
-        panel("Actions acknowledged (1/s)", &|it| it.0 as f64 / width),
+        panel("Players' actions acknowledged (1/s)", &|it| {
+            it.0 as f64 / width
+        }),
         panel("Areas with an action waiting over 1 s", &|it| it.1 as f64),
     ];
     let marks = asked

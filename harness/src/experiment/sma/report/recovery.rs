@@ -15,7 +15,7 @@ pub const BIN: Span = Span::from_millis(500);
 
 pub struct Recovery {
     pub effects: Vec<Effect>,
-    /// For each [`BIN`] from the end of warm-up: acknowledgements received, and areas in which an
+    /// For each [`BIN`] from the end of warm-up: players' actions acknowledged, and areas in which an
     /// action is stalled at its end.
     pub timeline: Vec<(usize, usize)>,
 }
@@ -60,9 +60,11 @@ impl Recovery {
         let mut timeline = vec![(0, BTreeSet::new()); bins];
         let bin =
             |at: Time| usize::try_from((at - asked.warm).nanos().div_euclid(BIN.nanos())).ok();
+        for last in actions.of_players(asked).filter_map(|it| bin(it.done?)) {
+            timeline.get_mut(last).into_iter().for_each(|it| it.0 += 1);
+        }
         for (at, done, area) in waits.clone() {
             let Some(last) = bin(done) else { continue };
-            timeline.get_mut(last).into_iter().for_each(|it| it.0 += 1);
             for entry in timeline
                 .iter_mut()
                 .take(last)

@@ -122,8 +122,15 @@ fn response(cells: &Cells) -> Vec<Finding> {
     findings
 }
 
+/// In the file's own world, and in the most crowded.
 fn load(cells: &Cells) -> Vec<Finding> {
-    let cells = cells.of("steady");
+    let mut findings = load_in(&cells.of("steady"));
+    let crowded = cells.of("crowd").by_size().pop();
+    findings.extend(crowded.iter().flat_map(|it| load_in(&it.1)));
+    findings
+}
+
+fn load_in(cells: &Cells) -> Vec<Finding> {
     let caveat = cells.caveat();
     let mut findings = Vec::new();
     for (design, group) in cells
@@ -141,7 +148,8 @@ fn load(cells: &Cells) -> Vec<Finding> {
                 (
                     outcome,
                     format!(
-                        "{design}: {what} is {:.2}, against a limit of {limit}{caveat}",
+                        "{design}, {} players: {what} is {:.2}, against a limit of {limit}{caveat}",
+                        group.0[0].players(),
                         it.value
                     ),
                 )
