@@ -54,3 +54,15 @@ fn a_lab_run_of_format_1_in_a_world_opens() {
     assert!(run.figure("world-map").contains("west"));
     assert!(run.page().contains("userspace links"));
 }
+
+/// Two peers and the data server, all 25 ms apart. Each peer is alone in its area.
+#[test]
+fn a_peer_to_peer_run_of_format_1_opens() {
+    let run = reopened("format-1/sma");
+    let summary = |name| run.column("summary.csv", name);
+    assert_eq!([summary("actions"), summary("violations")], [["8"], ["0"]]);
+    // A move reaches its owner, its observers and its acknowledgement.
+    let delays = run.column("response.csv", "p50_mu");
+    let delays = delays.iter().map(|it| it.parse::<f64>().unwrap().round());
+    assert_eq!(delays.take(3).collect::<Vec<_>>(), [0.0, 1.0, 2.0]);
+}

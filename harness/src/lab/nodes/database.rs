@@ -59,6 +59,8 @@ impl Database {
 
 #[cfg(test)]
 mod tests {
+    use fairlag_nodes::p2p::{Area, Event, Stored};
+
     use super::*;
 
     #[test]
@@ -72,6 +74,28 @@ mod tests {
             Database::open(file.path())?.events::<String>()?,
             ["first", "new"]
         );
+        Ok(())
+    }
+
+    /// The values are the last of the same cell's `events.csv`.
+    #[test]
+    fn a_database_of_format_1_opens_whole() -> Result<()> {
+        let saved = "/tests/report/format-1/sma/cells/sma-steady/logs/database.redb";
+        let copy = tempfile::NamedTempFile::new()?;
+        std::fs::copy(env!("CARGO_MANIFEST_DIR").to_owned() + saved, &copy)?;
+        let (mut states, mut homes, mut epochs) = (Vec::new(), Vec::new(), Vec::new());
+        for event in Database::open(copy.path())?.events()? {
+            match event {
+                Event::Stored(Stored::Record(it)) => states.push((it.state.seq, it.state.digest)),
+                Event::Stored(Stored::Avatar { place, .. }) => homes.extend(place.within),
+                Event::Stored(Stored::View { view, .. }) => epochs.push(view.epoch),
+                other => panic!("{other:?} is not durable"),
+            }
+        }
+        let avatars = [(7, 3567532104531239999), (8, 9960528883173643870)];
+        assert!(states.ends_with(&avatars), "{states:?}");
+        assert_eq!(homes, [(Area(0), 1), (Area(4), 2)]);
+        assert_eq!(epochs, [2, 1, 1, 2, 3, 1, 2, 1, 2]);
         Ok(())
     }
 }

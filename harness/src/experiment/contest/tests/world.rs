@@ -60,11 +60,10 @@ fn assert_each_tank_always_has_one_owner(played: &Played, tanks: usize) -> usize
         let mut assert_owns =
             |tank| assert_eq!(*owners.entry(tank).or_insert(Some(node)), Some(node));
         match event {
-            // The deed that hands a tank over is logged just after that.
-            Event::Execute { player, deed, .. }
-                if deed.play.target().is_none() && owners.get(player) != Some(&None) =>
-            {
-                assert_eq!(*owners.entry(*player).or_insert(Some(node)), Some(node));
+            Event::Execute { player, deed, .. } if deed.play.target().is_none() => {
+                // The deed that hands a tank over is logged just after that.
+                let owner = owners.entry(*player).or_insert(Some(node));
+                assert!(owner.is_none_or(|it| it == node));
             }
             Event::HandedOver(tank) => {
                 assert_owns(*tank);
