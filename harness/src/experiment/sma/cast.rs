@@ -20,6 +20,9 @@ const AFTERMATH: Span = Span::from_secs(6);
 const DRAIN: Span = Span::from_secs(5);
 /// From the last of the `changes` to the end: the ten seconds of H5, and the time around them.
 const RECOVERY: Span = Span::from_secs(20);
+/// The same in virtual time. When nearly all peers have died, the rest need 8 s to found a new
+/// ring, and an area may wait for its donor's ten seconds and then for its own.
+const LONGEST_RECOVERY: Span = Span::from_secs(40);
 /// About how many states the observers of one cell log.
 const TRACED: f64 = 150_000.0;
 /// In a ring: how many keys are looked up, and how long after a tenth of the nodes has died.
@@ -62,7 +65,12 @@ impl Cast {
                     .max(workload.duration)
             }
         };
-        let end = (calm + DRAIN).max(last_change.map_or(calm, |it| warm + it + RECOVERY));
+        let engine = cell.study.size().map_or(engine, |_| Engine::Sim);
+        let recovery = match engine {
+            Engine::Lab => RECOVERY,
+            Engine::Sim => LONGEST_RECOVERY,
+        };
+        let end = (calm + DRAIN).max(last_change.map_or(calm, |it| warm + it + recovery));
         let players = peers.len() as f64;
         let events = players * (calm - Time::ZERO).millis() / workload.move_period.millis();
         let observers = players * (9.0 / f64::from(side * side) + workload.hotspot).min(1.0);
@@ -78,7 +86,6 @@ impl Cast {
             calm,
             trace: (events * observers / TRACED).ceil().max(1.0) as u64,
         };
-        let engine = cell.study.size().map_or(engine, |_| Engine::Sim);
         let nodes = place(sma, &peers, (world, warm), engine);
         let asked = Asked {
             design: design_name(cell.design).to_owned(),

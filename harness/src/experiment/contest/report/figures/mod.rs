@@ -74,14 +74,19 @@ fn point(scored: &Scored, x: impl Into<Reading>, y: Option<Estimate>) -> Option<
     })
 }
 
-/// Gives a contender the same look in every figure of `cells`.
+/// Gives a policy the same look in every run's figures. cslag's goes to its largest budget.
 fn look(cells: &Cells, scored: &Scored) -> Option<Look> {
-    let contenders = cells.distinct(Scored::contender);
-    let index = contenders
-        .iter()
-        .position(|&known| known == scored.contender())?;
-    Some(Look {
-        family: index,
-        variant: index,
-    })
+    let budgets = cells.distinct(|it| it.cell.budget);
+    let larger = budgets.iter().filter(|&&it| it > scored.cell.budget);
+    let (family, variant) = match (&*scored.cell.policy, larger.count()) {
+        ("bucket", _) => (1, 1),
+        // These two often coincide, and their triangles point opposite ways.
+        ("reaction", _) => (2, 2),
+        ("bounded", _) => (4, 3),
+        ("fifo", _) => (3, 4),
+        ("pad", _) => (5, 3),
+        (_, 0) => (0, 0),
+        (_, rank) => (5 + rank, 1 + rank),
+    };
+    Some(Look { family, variant })
 }

@@ -1,6 +1,6 @@
 //! What each policy's fairness costs in time.
 
-use super::{Cells, PAIR_ACCURACY, Plot, RESPONSE, Scored, words};
+use super::{Cells, PAIR_ACCURACY, Plot, RESPONSE, Scored, look, words};
 use crate::report::{Axis, Panel, Point, Reference, Series, Trace};
 use crate::score::Estimate;
 
@@ -31,11 +31,14 @@ pub(super) fn plot<'a>(cells: &Cells<'a>) -> Option<Plot<'a>> {
         };
         let policies = cells.split(|scored| &scored.cell.policy);
         let series = policies.iter().map(|own| {
-            Series::new(
-                &own[0].cell.policy,
-                Trace::Dots,
-                own.iter().filter_map(point),
-            )
+            let points = own.iter().filter_map(point);
+            Series {
+                look: own
+                    .iter()
+                    .max_by_key(|it| it.cell.budget)
+                    .and_then(|it| look(own, it)),
+                ..Series::new(&own[0].cell.policy, Trace::Dots, points)
+            }
         });
         let y = Axis::including(PAIR_ACCURACY, &[1.0]);
         let mut panel = Panel::new(Axis::including(label, &[]), y, series.collect());
