@@ -20,6 +20,9 @@ class Cost:
     # The most that the process and all below it held at once, counting shared pages in each.
     megabytes: float
 
+    def described(self) -> list[str]:
+        return [f"{self.seconds:.1f} s", f"{self.megabytes:.0f} MB"]
+
 
 def output(*command: Word, timeout: float = 600) -> str:
     """Runs a command, and gives its stdout. Its stderr is shown only if it fails."""

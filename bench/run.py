@@ -8,14 +8,20 @@ from pathlib import Path
 
 import lab
 import links
+import peers
 import scale
 
-BENCHMARKS = {
+REAL = {
     "links": links.speed,
     "size": links.size,
     "paper": lab.paper,
     "error": lab.error,
     "policies": lab.policies,
+    "sma": peers.real,
+}
+BENCHMARKS = REAL | {
+    "sweeps": scale.sweeps,
+    "peers": peers.simulated,
     "simulator": scale.simulator,
     "world": scale.world,
     "score": scale.score,
@@ -25,7 +31,7 @@ if __name__ == "__main__":
     chosen = sys.argv[1:] or list(BENCHMARKS)
     if not set(chosen) <= set(BENCHMARKS):
         sys.exit(f"error: choose among {', '.join(BENCHMARKS)}")
-    if os.geteuid() != 0 and not set(chosen) <= {"simulator", "world", "score"}:
+    if os.geteuid() != 0 and set(chosen) & set(REAL):
         sys.exit("error: the timing of real packets is measured as root; use sudo")
     # All links are then measured as the same user.
     os.environ.pop("SUDO_UID", None)

@@ -5,18 +5,14 @@ import re
 import statistics
 from pathlib import Path
 
-from common import FAIRLAG, Cost, cost, output, rows, show
+from common import FAIRLAG, cost, output, rows, show
 
 SIMULATED = ("--engine", "sim")
 
 
-def described(spent: Cost) -> list[str]:
-    return [f"{spent.seconds:.1f} s", f"{spent.megabytes:.0f} MB"]
-
-
 def simulator(scratch: Path) -> None:
     spent = cost("run", "paper", *SIMULATED, "--out", scratch / "paper-sim")
-    body = [["The paper's 16 cells, with their report", *described(spent), ""]]
+    body = [["The paper's 16 cells, with their report", *spent.described(), ""]]
     # The paper's network, with each player multiplied. Both runs have as many claims.
     for players, contests in ((100, 1000), (1000, 100)):
         topology, out = scratch / "crowd.toml", scratch / f"crowd-{players}"
@@ -27,8 +23,19 @@ def simulator(scratch: Path) -> None:
         (traffic,) = out.glob("cells/*/traffic.csv")
         messages = sum(int(row["messages_in"]) for row in rows(traffic))
         each = f"{spent.seconds / messages * 1e6:.2f} µs"
-        body.append([f"cslag, {players} players, {contests} contests", *described(spent), each])
+        body.append([f"cslag, {players} players, {contests} contests", *spent.described(), each])
     show("The simulator", ["Run", "Time", "Memory", "For each message"], body)
+
+
+def sweeps(scratch: Path) -> None:
+    output(FAIRLAG, "run", "paper", *SIMULATED, "--out", scratch / "paper-sim")
+    body = [["report, on the paper's 16 cells", *cost("report", scratch / "paper-sim").described()]]
+    for cells in (100, 1000):
+        budgets = ",".join(f"{100 + step / 10}ms" for step in range(cells))
+        sweep = ("--policies", "cslag", "--max-delays", "25ms", "--budgets", budgets)
+        spent = cost("run", "paper", *SIMULATED, *sweep, "--out", scratch / f"sweep-{cells}")
+        body.append([f"{cells} simulated cells of 200 contests", *spent.described()])
+    show("Reports and sweeps", ["Run", "Time", "Memory"], body)
 
 
 def tiled_world(columns: int, rows_: int, seed: int) -> str:
@@ -101,6 +108,6 @@ def score(scratch: Path) -> None:
     body = []
     for count in (1_000_000, 10_000_000):
         write_log(scratch / "events.csv", count)
-        body.append([f"{count:,}", *described(cost("score", scratch / "events.csv"))])
+        body.append([f"{count:,}", *cost("score", scratch / "events.csv").described()])
     (scratch / "events.csv").unlink()
     show("fairlag score", ["Rows", "Time", "Memory"], body)
