@@ -11,6 +11,9 @@ def real(scratch: Path) -> None:
     columns = ["design", "fault", "plays_again_s", "longest_wait_s", "areas_stalled", "lost"]
     body = ([row[name] for name in columns] for row in rows(scratch / "sma/faults.csv"))
     show(f"fairlag run sma: {spent.seconds:.0f} s, {spent.megabytes:.0f} MB", columns, body)
+    columns = ["live_nodes", "lookups", "correct", "mean_hops", "bound"]
+    body = ([row[name] for name in columns] for row in rows(scratch / "sma/hops.csv"))
+    show("Pastry, simulated", columns, body)
 
 
 def simulated(scratch: Path) -> None:

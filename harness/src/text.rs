@@ -34,6 +34,7 @@ pub fn read(path: &Path, limit: u64) -> Result<String, BadInput> {
 pub fn unreadable(path: &Path, error: &std::io::Error) -> BadInput {
     let remedy = match error.kind() {
         std::io::ErrorKind::InvalidData => "; save it as UTF-8",
+        std::io::ErrorKind::IsADirectory => "; name a file, or use `fairlag report` for a run",
         _ => "",
     };
     BadInput(format!("cannot read {}: {error}{remedy}", path.display()))

@@ -417,3 +417,28 @@ fn single_spaces_part_columns_if_no_empty_cell_is_hidden() {
         assert!(outcome.stderr.contains(cause), "{}", outcome.stderr);
     }
 }
+
+#[test]
+fn stamps_that_were_never_set_are_refused_and_those_in_another_unit_noted() {
+    let later = "3000000000,send,near,more,,\n3005000000,execute,near,more,,3005000000\n";
+    let stamped = |change: fn(&str) -> String| {
+        let line = |line: &str| match line.rsplit_once(',').filter(|_| line.contains("execute")) {
+            Some((row, stamp)) => format!("{row},{}\n", change(stamp)),
+            None => format!("{line}\n"),
+        };
+        score(
+            &[String::from_iter(
+                DUEL.lines().chain(later.lines()).map(line),
+            )],
+            "",
+        )
+    };
+    let unset = stamped(|_| "0".to_owned());
+    assert!(unset.status == 2 && unset.stderr.contains("the same stamp"));
+    let scaled = stamped(|it| format!("{it}000"));
+    assert!(
+        scaled.stderr.contains("1000 times as long"),
+        "{}",
+        scaled.stderr
+    );
+}

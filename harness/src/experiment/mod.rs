@@ -35,7 +35,7 @@ impl<'a> Experiment<'a> {
             return Some(Self {
                 topology,
                 cells: Cells::Sma(sma::cells(world, network, topology.variants())),
-                warnings: sma::warnings(network),
+                warnings: sma::warnings(world, network),
             });
         }
         let game = topology.base.game.as_ref()?;

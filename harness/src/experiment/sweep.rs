@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 
 use super::progress::Progress;
 use super::{Recording, Stage};
-use crate::results::{Store, record};
+use crate::results::{CellFiles, Store, record};
 use crate::{lab, sim};
 
 /// What one cell runs with.
@@ -22,8 +22,7 @@ pub struct Runner<'a> {
 
 /// Whether `store` holds the cell complete.
 pub fn is_done(store: &Store, cell: &str) -> bool {
-    let has = |file| store.path(&format!("cells/{cell}/{file}")).is_file();
-    has("done.json") && has("events.csv")
+    CellFiles { store, cell }.done().is_ok()
 }
 
 /// Calls `run` with the index of each of `cells` that `store` does not yet hold complete. Those
@@ -64,8 +63,9 @@ fn run_batch(
             progress,
         };
         progress.begin(cell);
-        run(index, &runner)
-            .and_then(|done| store.write_json(&runner.file("done.json"), &done))
+        let files = CellFiles { store, cell };
+        (files.begin())
+            .and_then(|()| files.finish(run(index, &runner)?))
             .with_context(|| format!("cell {cell} failed"))?;
         progress.finish(cell);
         Ok(())
@@ -83,7 +83,8 @@ impl Runner<'_> {
 
     /// The name in the store of one of this cell's files.
     pub fn file(&self, name: &str) -> String {
-        format!("cells/{}/{name}", self.cell)
+        let (store, cell) = (self.store, self.cell);
+        CellFiles { store, cell }.name(name)
     }
 
     /// Plays the stage, and gives the record of how that went as far as the engine can tell.

@@ -102,6 +102,10 @@ impl Table {
     }
 
     /// Adds a row, which must have a field for every column.
+    pub fn is_empty(&self) -> bool {
+        self.rows.is_empty()
+    }
+
     pub fn push(&mut self, row: impl IntoIterator<Item = Field>) {
         let row: Vec<_> = row.into_iter().collect();
         assert_eq!(row.len(), self.columns.len(), "{:?}", self.columns);

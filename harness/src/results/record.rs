@@ -1,6 +1,7 @@
 //! What a run saves about itself. Every later release must go on reading these, so a new field
 //! needs a default. Lengths of time are nanoseconds.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use fairlag_nodes::{Span, Time};
@@ -86,7 +87,8 @@ pub struct Cell {
     /// The tightest safe `sync_delay` on the declared paths.
     pub tightest_sync_delay: Option<Span>,
     /// No fair policy can show the winner sooner on average: the slowest player's round trip to
-    /// the DGS plus the mean trip back. Absent in a world, as are the two before.
+    /// the DGS plus the mean trip back. Absent in a world, as are the two before, and where
+    /// the players or the paths change.
     pub physical_limit: Option<Span>,
     /// Who played, in the file's order. Those who sat out are not listed.
     pub players: Vec<Seat>,
@@ -184,6 +186,9 @@ pub struct Done {
     /// The nodes that the topology killed, in order.
     #[serde(default)]
     pub killed: Vec<Killed>,
+    /// The length of each log, by which one that was cut off is known.
+    #[serde(default)]
+    pub bytes: BTreeMap<String, u64>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

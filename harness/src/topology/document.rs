@@ -245,6 +245,10 @@ impl Item {
         let Some(stray) = items.iter().find(|item| !known.contains(&&*item.key)) else {
             return Ok(());
         };
+        if let Place::Flag(flag) = &stray.key_place {
+            let remedy = "leave it out; `fairlag init NAME` gives a built-in topology to edit";
+            return stray.fault(format!("{flag} does not apply to this workload"), remedy);
+        }
         let remedy = if self.key != "the file" && super::LISTS.contains(&&*stray.key) {
             format!("move `{}` above the first [section]", stray.key)
         } else {

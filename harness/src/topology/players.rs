@@ -137,10 +137,17 @@ pub(super) fn need_path(
     if network.both_ways(a, b).is_some() {
         return Ok(());
     }
+    let is_listed = [(a, b), (b, a)]
+        .iter()
+        .all(|it| network.paths.contains_key(it));
     let (a, b) = (&network.hosts[a].name, &network.hosts[b].name);
+    let remedy = match is_listed {
+        true => "this one is down or loses everything; use `changes` for an outage".to_owned(),
+        false => format!(r#"add {{ between = [{a:?}, {b:?}], delay = "10ms" }} to `paths`"#),
+    };
     item.fault(
         format!("{who} needs an open path each way between `{a}` and `{b}`"),
-        format!(r#"add {{ between = [{a:?}, {b:?}], delay = "10ms" }} to `paths`"#),
+        remedy,
     )
 }
 

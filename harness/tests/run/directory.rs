@@ -97,3 +97,27 @@ fn a_cell_that_could_not_be_written_whole_is_not_done() {
             .all(|it| it["contests"] == "500")
     );
 }
+
+#[test]
+fn a_log_that_lost_its_end_is_not_reported_and_resume_plays_its_cell_again() {
+    let desk = Desk::with(DUEL);
+    desk.run("--engine sim", 0);
+    let (before, log) = (desk.files(), desk.path("out/cells/fifo/events.csv"));
+    let whole = fs::read_to_string(&log).unwrap();
+    fs::write(
+        &log,
+        String::from_iter(whole.split_inclusive('\n').take(40)),
+    )
+    .unwrap();
+
+    let mut report = Command::new(env!("CARGO_BIN_EXE_fairlag"));
+    let output = report.arg("report").arg(desk.path("out")).output().unwrap();
+    assert!(said(&output, 2).contains("events.csv is cut off"));
+    assert!(
+        desk.run("--engine sim --resume", 0)
+            .contains("1 of 2 cells are already done")
+    );
+    for name in [log, desk.path("out/summary.csv")] {
+        assert!(fs::read(&name).unwrap() == before[&name]);
+    }
+}

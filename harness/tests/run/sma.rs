@@ -58,7 +58,7 @@ fn every_study_has_its_figure_and_every_claim_its_verdict() {
         servers = [{ host = "data" }]
         changes = [{ at = "1s", crash = "<i>" }]
         workload = { kind = "sma", side = 3, shared = 5, duration = "3s" }
-        sweep = { designs = ["sma", "client-server"], crowds = [1, 3], worlds = [3, 5], rings = [20] }
+        sweep = { designs = ["sma", "client-server"], crowds = [1, 4], worlds = [3, 5], rings = [20] }
         "#,
     );
     assert!(desk.run("--engine sim", 0).contains("simulated"));
@@ -68,7 +68,7 @@ fn every_study_has_its_figure_and_every_claim_its_verdict() {
         .map(|it| [&it["id"], &it["verdict"]])
         .collect();
     assert_eq!(verdicts[0], ["sma-response", "holds"]);
-    // Three times the players hear each update.
+    // Four times the players hear each update.
     assert_eq!(verdicts[2], ["sma-scalability", "fails"]);
     let files = desk.files();
     for figure in ["response", "load", "crowding", "growth", "recovery", "hops"] {

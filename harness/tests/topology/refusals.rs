@@ -227,6 +227,12 @@ fn a_bad_value_from_a_flag_names_the_flag() {
 }
 
 #[test]
+fn a_flag_for_another_workload_says_so() {
+    let desk = Desk::with("unrelated", "");
+    desk.refuses("run sma --contests 5", &["--contests does not apply"]);
+}
+
+#[test]
 fn what_cannot_be_seen_is_named() {
     for (source, cause) in [
         (GAME.replace('\n', "\r"), "line endings"),

@@ -18,7 +18,7 @@ use crate::node::NodeId;
 use crate::{Span, Time};
 
 /// How long an owner and its backup are tried before their unsaved events are given up (H5).
-const RESCUE: Span = Span::from_secs(10);
+pub const RESCUE: Span = Span::from_secs(10);
 
 #[derive(Clone)]
 pub(super) struct DataServer {
@@ -92,9 +92,14 @@ impl DataServer {
     }
 
     fn welcome(&mut self, member: Member, player: u32, step: &mut Step) {
-        self.contacts.retain(|it| it.node != member.node);
-        let contact = self.contacts.choose(&mut self.random).copied();
-        self.contacts.push(member);
+        // Only one who logged in earlier, or two could wait for each other to found the ring.
+        let earlier = self.contacts.iter().position(|&it| it == member);
+        let earlier = earlier.unwrap_or_else(|| {
+            self.contacts.retain(|it| it.node != member.node);
+            self.contacts.push(member);
+            self.contacts.len() - 1
+        });
+        let contact = self.contacts[..earlier].choose(&mut self.random).copied();
         let place = self.place(player);
         step.send(member.node, Message::Welcome { place, contact });
     }

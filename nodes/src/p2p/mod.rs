@@ -25,6 +25,7 @@ mod world;
 
 use serde::{Deserialize, Serialize};
 
+pub use data_server::RESCUE;
 pub use key::{Key, Member};
 pub use log::{Event, Stored};
 pub use message::{Message, Packet};

@@ -22,7 +22,7 @@ use crate::Time;
 use crate::node::NodeId;
 
 /// After this many contacts have failed it, a node starts a ring of its own.
-const MOST_CONTACTS: u32 = 5;
+const MOST_CONTACTS: u32 = 12;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Life {
@@ -204,8 +204,11 @@ impl Peer {
 
     fn tick(&mut self, step: &mut Step) {
         // A wish that goes unmet may quote an outdated parking number.
-        let is_lost = matches!(self.life, Life::Joining { .. }) || self.errand.is_some();
-        if is_lost && self.login.is_due(step.now, SILENCE) {
+        let pause = match self.life {
+            Life::Joining { .. } => Some(RETRY),
+            _ => self.errand.map(|_| SILENCE),
+        };
+        if pause.is_some_and(|it| self.login.is_due(step.now, it)) {
             self.player.log_in(step);
         }
         self.pastry.tick(step);

@@ -46,6 +46,10 @@ pub fn cell(cast: &Cast, written: &Network) -> record::Cell {
         .iter()
         .map(|it| route(network, it, owner))
         .collect();
+    let mut stays = seating.players.iter().map(|it| it.join.or(it.leave));
+    let is_steady = stays.all(|it| it.is_none())
+        && network.changes.is_empty()
+        && cast.variant.crashes.is_empty();
     let has_sync_delay = is_simple && cast.cell.policy == Policy::Bucket;
     let sync_delays = has_sync_delay.then(|| cast.rules.sync_delays(&routes));
     let cap = CAPS.iter().find(|(_, cap)| *cap == cast.rules.cap);
@@ -61,7 +65,7 @@ pub fn cell(cast: &Cast, written: &Network) -> record::Cell {
             .map(|(name, _)| (*name).to_owned()),
         sync_delay: sync_delays.map(|(used, _)| used),
         tightest_sync_delay: sync_delays.map(|(_, tightest)| tightest),
-        physical_limit: is_simple.then(|| physical_limit(&routes)),
+        physical_limit: (is_simple && is_steady).then(|| physical_limit(&routes)),
         players,
         regions: regions.filter(|_| !is_simple).collect(),
         study: cast.cell.study,

@@ -7,7 +7,7 @@ use fairlag_nodes::{Span, Time};
 use super::cell::{Asked, Cell, Mark, Study, design_name};
 use crate::experiment::{Placed, Restart, Stage};
 use crate::results::record::{Engine, Experiment};
-use crate::topology::sma::{Peer, Sma, Target};
+use crate::topology::sma::{Peer, SERVER_NAME, Sma, Target};
 use crate::topology::{Network, Variant};
 
 /// Peers log in at a growing rate, so that the ring doubles in this time.
@@ -20,7 +20,7 @@ const AFTERMATH: Span = Span::from_secs(6);
 const DRAIN: Span = Span::from_secs(5);
 /// From the last of the `changes` to the end: the ten seconds of H5, and the time around them.
 const RECOVERY: Span = Span::from_secs(20);
-/// The same in virtual time. When nearly all peers have died, the rest need 8 s to found a new
+/// The same in virtual time. When nearly all peers have died, the rest need 6 s to found a new
 /// ring, and an area may wait for its donor's ten seconds and then for its own.
 const LONGEST_RECOVERY: Span = Span::from_secs(40);
 /// About how many states the observers of one cell log.
@@ -87,6 +87,7 @@ impl Cast {
             trace: (events * observers / TRACED).ceil().max(1.0) as u64,
         };
         let nodes = place(sma, &peers, (world, warm), engine);
+        let (delay, is_even) = mean_delay(sma, &network);
         let asked = Asked {
             design: design_name(cell.design).to_owned(),
             study: cell.study,
@@ -95,7 +96,8 @@ impl Cast {
             engine,
             side,
             names: nodes.iter().map(|it| it.name.clone()).collect(),
-            delay: mean_delay(sma, &network),
+            delay,
+            is_even,
             warm,
             calm,
             end,
@@ -325,7 +327,7 @@ fn place(sma: &Sma, peers: &[Peer], it: (World, Time), engine: Engine) -> Vec<Pl
         passwords: passwords.clone(),
         pass: secret(b""),
     };
-    let roles = [("data-server", sma.server, Role::Server(accounts))].into_iter();
+    let roles = [(SERVER_NAME, sma.server, Role::Server(accounts))].into_iter();
     let placed = |((name, host, role), index): ((&str, _, _), u32)| {
         let dialled = match (engine, world.design) {
             (Engine::Sim, _) => 0,
@@ -345,22 +347,22 @@ fn place(sma: &Sma, peers: &[Peer], it: (World, Time), engine: Engine) -> Vec<Pl
     roles.chain(players).zip(0..).map(placed).collect()
 }
 
-/// Over all pairs of players; a lone player's is that to the server.
-fn mean_delay(sma: &Sma, network: &Network) -> Span {
+/// Over all pairs of players, and whether each is near that. A lone player's is that to the server.
+fn mean_delay(sma: &Sma, network: &Network) -> (Span, bool) {
     let mut counts = std::collections::BTreeMap::new();
     sma.peers
         .iter()
         .for_each(|it| *counts.entry(it.host).or_insert(0) += 1);
-    let pairs = counts
-        .iter()
-        .flat_map(|one| counts.iter().map(move |other| (one, other)));
-    let sum: i64 = pairs
-        .map(|((&a, m), (&b, n))| network.distance(a, b).nanos() * m * n)
-        .sum();
-    match sma.peers.len() as i64 {
-        1 => network.distance(sma.peers[0].host, sma.server),
-        players => Span::from_nanos(sum / (players * (players - 1))),
-    }
+    let pairs = counts.iter().flat_map(|(&a, &m)| {
+        let with = move |(&b, &n)| (network.distance(a, b).nanos(), m * (n - i64::from(a == b)));
+        counts.iter().map(with).filter(|it| it.1 > 0)
+    });
+    let (sum, all) = (pairs.clone()).fold((0i64, 0), |it, (delay, n)| (it.0 + delay * n, it.1 + n));
+    let Some(mean) = sum.checked_div(all) else {
+        return (network.distance(sma.peers[0].host, sma.server), true);
+    };
+    let is_even = pairs.clone().all(|it| (it.0 - mean).abs() * 10 <= mean);
+    (Span::from_nanos(mean), is_even)
 }
 
 fn ends_without_loss(network: &Network) -> bool {

@@ -65,6 +65,8 @@ pub struct Asked {
     pub names: Vec<String>,
     /// μ: the mean one-way delay between two players.
     pub delay: Span,
+    /// Whether every two players are within a tenth of that.
+    pub is_even: bool,
     /// What is measured lies between these two.
     pub warm: Time,
     pub calm: Time,
@@ -132,13 +134,22 @@ pub fn cells(sma: &Sma, network: &Network, variants: usize) -> Vec<Cell> {
     cells
 }
 
-pub fn warnings(network: &Network) -> Vec<String> {
+pub fn warnings(sma: &Sma, network: &Network) -> Vec<String> {
     let longest = network.all_states().map(|it| it.1.longest_delay()).max();
     let too_long = longest.filter(|&it| it >= Span::from_millis(250));
-    Vec::from_iter(too_long.map(|delay| {
+    let period = sma.workload.move_period;
+    let queueing = longest.filter(|&it| it * 3 >= period).map(|delay| {
+        format!(
+            "a packet can take {delay} one way, and a move waits for the last one's \
+             acknowledgement, which takes up to three; raise move_period from {period}, or moves \
+             may pile up"
+        )
+    });
+    let dropping = too_long.map(|delay| {
         format!(
             "a packet can take {delay} one way, and SMA drops an agent that has not answered \
              within 500ms; expect live players to be dropped again and again"
         )
-    }))
+    });
+    queueing.into_iter().chain(dropping).collect()
 }

@@ -38,8 +38,10 @@ impl Paths {
         if !path.exists() {
             return Ok(None);
         }
-        let rows = csv::Reader::from_reader(crate::text::open(&path, 1 << 30)?).into_deserialize();
-        let mut rows = rows.collect::<Result<Vec<Row>, _>>()?;
+        let mut table = csv::Reader::from_reader(crate::text::open(&path, 1 << 30)?);
+        let has_header = table.headers()?.iter().any(|it| it == "verdict");
+        anyhow::ensure!(has_header, "{} has lost its header", path.display());
+        let mut rows = table.into_deserialize().collect::<Result<Vec<Row>, _>>()?;
         rows.sort_by_key(|row| (row.verdict != "failed", row.verdict == "ok"));
         Ok(Some(Self(rows)))
     }

@@ -12,7 +12,7 @@ use std::sync::Arc;
 
 use fairlag_nodes::Time;
 
-use crate::bad_input::BadInput;
+use crate::bad_input::{BadInput, refuse};
 
 /// Whose clock the times of a log were read from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -105,7 +105,30 @@ impl Log {
         for (file, path) in (0..).zip(files) {
             read::file(path, file, &mut rows)?;
         }
-        rows.finish(clocks)
+        let mut log = rows.finish(clocks)?;
+        log.check_stamps().map(|()| log)
+    }
+
+    /// Stamps may have any origin, but must vary, and on the scale of time.
+    fn check_stamps(&mut self) -> Result<(), BadInput> {
+        let range = |of: fn(Run) -> Time| {
+            let times = self.actions.iter().filter_map(|it| it.run.map(of));
+            Some((times.clone().max()? - times.min()?).millis())
+        };
+        match range(|it| it.turn.time).zip(range(|it| it.stamp)) {
+            Some((1000.0.., 0.0)) => refuse!(
+                "every execute has the same stamp; log the time by which the server ordered each \
+                 action, or leave the stamp empty"
+            ),
+            Some((times @ 1000.0.., stamps)) if stamps > 100.0 * times => {
+                let ratio = stamps / times;
+                self.remarks.insert(format!(
+                    "the stamps span {ratio:.0} times as long as the log; check their column's unit"
+                ));
+            }
+            _ => {}
+        }
+        Ok(())
     }
 
     /// Puts a player in a team, whatever the log says. False if the log has no such player.

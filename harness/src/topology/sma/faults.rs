@@ -32,7 +32,7 @@ pub enum Target {
 }
 
 const ROLES: [(&str, Target); 3] = [
-    ("data-server", Target::DataServer),
+    (super::SERVER_NAME, Target::DataServer),
     ("owner", Target::Owner),
     ("manager", Target::Manager),
 ];

@@ -13,6 +13,9 @@ use super::document::{Checked, Item};
 use super::{HostId, Network, limits, quantity};
 use crate::results::record::Engine;
 
+/// In logs, tables and `changes`.
+pub const SERVER_NAME: &str = "data-server";
+
 pub const DESIGNS: [(&str, Design); 4] = [
     ("sma", Design::Nearest),
     ("sma-rendezvous", Design::Rendezvous),
@@ -70,8 +73,8 @@ impl Sma {
         if let Some(policy) = file.get("policy") {
             return policy.fault("the sma workload has no policy", "remove this section");
         }
-        let (server, peers) = peers::read(file, network, engine)?;
         let workload = read_workload(file)?;
+        let (server, peers) = peers::read(file, network, engine, workload.duration)?;
         let sweep = read_sweep(file, workload.side, peers.len())?;
         let sma = Self {
             faults: faults::read(file, &peers)?,

@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use fairlag_nodes::Span;
 
+use super::SERVER_NAME;
 use crate::results::record::Engine;
 use crate::topology::document::{Checked, Item};
 use crate::topology::players::{counted_names, need_path, read_stay};
@@ -19,7 +20,12 @@ pub struct Peer {
 }
 
 /// The data server's host, and the players. Without `players`, every other host has one.
-pub fn read(file: &mut Item, network: &Network, engine: Engine) -> Checked<(HostId, Vec<Peer>)> {
+pub fn read(
+    file: &mut Item,
+    network: &Network,
+    engine: Engine,
+    duration: Span,
+) -> Checked<(HostId, Vec<Peer>)> {
     let example = r#"[{ host = "eu" }]"#;
     let servers = file.need("servers", example)?;
     let [server] = servers.list()? else {
@@ -33,7 +39,7 @@ pub fn read(file: &mut Item, network: &Network, engine: Engine) -> Checked<(Host
         .get("players")
         .map_or_else(|| file.need("hosts", ""), Ok)?;
     let peers = match file.get("players") {
-        Some(list) => read_listed(list, network)?,
+        Some(list) => read_listed(list, network, duration)?,
         None => {
             let peer = |host| Peer {
                 name: network.hosts[host].name.clone(),
@@ -55,6 +61,12 @@ pub fn read(file: &mut Item, network: &Network, engine: Engine) -> Checked<(Host
             "add hosts beside the server's, or `players`",
         );
     }
+    if peers.iter().any(|it| it.name == SERVER_NAME) {
+        return blamed.fault(
+            format!("a player is named `{SERVER_NAME}`"),
+            "rename the player",
+        );
+    }
     if engine == Engine::Lab && peers.len() > limits::LAB_PEERS {
         let (count, limit) = (peers.len(), limits::LAB_PEERS);
         let problem = format!("{count} peers are too many for the lab, whose limit is {limit}");
@@ -69,12 +81,18 @@ pub fn read(file: &mut Item, network: &Network, engine: Engine) -> Checked<(Host
     Ok((server, peers))
 }
 
-fn read_listed(list: &Item, network: &Network) -> Checked<Vec<Peer>> {
+fn read_listed(list: &Item, network: &Network, duration: Span) -> Checked<Vec<Peer>> {
     let (mut peers, mut names) = (Vec::new(), HashSet::new());
     for entry in list.list()? {
         entry.allow(&["name", "host", "count", "join", "leave"])?;
         let host = network.hosts.named_by(entry.need("host", r#""eu""#)?)?;
         let (join, leave) = read_stay(entry)?;
+        if join >= Some(duration) {
+            return entry.fault(
+                "this player joins after play has ended",
+                "lengthen duration",
+            );
+        }
         peers.extend(
             counted_names(entry, &mut names)?
                 .into_iter()

@@ -174,7 +174,8 @@ impl Manager {
     fn wants_change(&self, pastry: &Pastry, step: &Step) -> bool {
         let Some(view) = &self.view else { return false };
         let next = self.roster.next(view, pastry, step);
-        let save_at = (self.adopted + step.world.checkpoint).min(step.world.calm + LAST_SAVE);
+        let last_save = Some(step.world.calm + LAST_SAVE).filter(|&it| self.adopted < it);
+        let save_at = (self.adopted + step.world.checkpoint).min(last_save.unwrap_or(Time::MAX));
         (&next.residents, &next.agents, next.donor) != (&view.residents, &view.agents, view.donor)
             || (self.has_changes && save_at <= step.now)
     }

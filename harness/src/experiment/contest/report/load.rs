@@ -5,15 +5,14 @@ use std::sync::{Arc, Mutex};
 
 use anyhow::Result;
 use rayon::prelude::*;
-use serde::de::DeserializeOwned;
 
 use super::disturbance::Stalls;
 use super::scored::{Gap, Scored};
 use super::world::World;
 use crate::bad_input::refuse;
 use crate::experiment::contest::cell::without_repeat;
-use crate::results::Store;
-use crate::results::record::{Cell, Done, Engine, Run, Seat};
+use crate::results::record::{Cell, Engine, Run, Seat};
+use crate::results::{CellFiles, Store};
 use crate::score::{Clocks, Fared, Log, Score, Summary};
 
 /// The run's cells in the sweep's order, each with its repeats pooled.
@@ -59,21 +58,14 @@ struct Loader<'a> {
 impl Loader<'_> {
     fn score(&self, name: &str) -> Result<Scored> {
         let store = self.store;
-        let plain = |letter: char| !letter.is_control() && !matches!(letter, '/' | '\\');
-        if matches!(name, "" | "." | "..") || !name.chars().all(plain) {
-            let list = store.path("run.json");
-            refuse!(
-                "{} is damaged: the cell {name:?} is not a plain name",
-                list.display()
-            );
-        }
-        let mut cell: Cell = record(store, name, "cell.json")?;
-        let done: Done = record(store, name, "done.json")?;
+        let files = CellFiles { store, cell: name };
+        let done = files.done()?;
+        let mut cell: Cell = files.record("cell.json")?;
         let stalls = match self.engine {
-            Engine::Lab => Stalls::read(&store.path(&saved(store, name, "stalls.csv")?))?,
+            Engine::Lab => Stalls::read(&files.saved("stalls.csv")?)?,
             Engine::Sim => Stalls::default(),
         };
-        let events = store.path(&saved(store, name, "events.csv")?);
+        let events = files.saved("events.csv")?;
         let mut log = Log::read(&[events], Clocks::Shared)?;
         for seat in &cell.players {
             if let Some(team) = &seat.team {
@@ -147,21 +139,4 @@ fn cheaters(mut log: Log, seats: &[Seat]) -> Option<Fared> {
         .iter()
         .find(|team| team.name == "cheats")
         .map(Fared::of)
-}
-
-/// The name in `store` of a file that every finished cell has.
-fn saved(store: &Store, cell: &str, file: &str) -> Result<String> {
-    let name = format!("cells/{cell}/{file}");
-    if !store.path(&name).is_file() {
-        refuse!(
-            "{} is missing, and the report is made from it; restore it, or run again",
-            store.path(&name).display()
-        );
-    }
-    Ok(name)
-}
-
-fn record<T: DeserializeOwned>(store: &Store, cell: &str, file: &str) -> Result<T> {
-    let record = store.read_json(&saved(store, cell, file)?)?;
-    record.ok_or_else(|| anyhow::anyhow!("{file} of {cell} vanished while it was read"))
 }

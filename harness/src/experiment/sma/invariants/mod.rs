@@ -6,18 +6,24 @@ mod history;
 
 use std::collections::{BTreeMap, HashMap};
 
-use fairlag_nodes::Time;
+use fairlag_nodes::{Span, Time};
 
 use super::cell::Asked;
 use super::log::{Kind, Row};
 use history::{Histories, Thing};
 
+/// A cell that acknowledges an action this near its end is still working off a backlog.
+const AT_REST: Span = Span::from_secs(1);
+
 #[derive(Debug, Default)]
 pub struct Findings {
     pub violations: Vec<Violation>,
-    /// For each acknowledged action that is in no history, when the lossy commit dropped it.
-    pub lost: Vec<Time>,
+    /// For each acknowledged action that is in no history: when a lossy commit dropped it, and the
+    /// node that owned its resource.
+    pub lost: Vec<(Time, u32)>,
     pub lossy_commits: usize,
+    /// Whether the cell came to rest, so that I6 and I7 could be checked.
+    pub has_settled: bool,
 }
 
 #[derive(Debug)]
@@ -45,18 +51,17 @@ struct Checker<'a> {
     current: BTreeMap<u32, &'a Row>,
     /// Those of the epochs that have not ended, even if they are issued later.
     acks: BTreeMap<Term, Vec<&'a Row>>,
-    /// Who applied actions to each thing in each epoch, and the last state that they gave it.
-    owners: BTreeMap<(Term, Thing), (Option<u64>, u64)>,
+    /// The id of whoever applied actions to each thing in each epoch, and their last `apply`.
+    owners: BTreeMap<(Term, Thing), (Option<u64>, &'a Row)>,
     /// The area of each avatar that is not parked, by the `place` rows and by the views.
     placed: HashMap<u64, u32>,
     housed: HashMap<u64, u32>,
     /// By observer and area, the version of each thing.
     seen: HashMap<(u32, Option<u32>), HashMap<Thing, Version>>,
-    excused: Vec<(Time, &'a Row)>,
+    excused: Vec<((Time, u32), &'a Row)>,
     findings: Findings,
 }
 
-/// I6 and I7 are checked only if the cell settles.
 pub fn check(rows: &[Row], asked: &Asked) -> Findings {
     let mut checker = Checker {
         histories: Histories::new(rows),
@@ -74,7 +79,13 @@ pub fn check(rows: &[Row], asked: &Asked) -> Findings {
     rows.iter().for_each(|row| checker.survey(row));
     rows.iter().for_each(|row| checker.follow(row));
     checker.close_epochs(asked.end);
-    if asked.settles {
+    let mut lately = rows
+        .iter()
+        .rev()
+        .take_while(|it| it.time_ns + AT_REST >= asked.end);
+    let is_draining = lately.any(|it| it.event == Kind::Done);
+    checker.findings.has_settled = asked.settles && !is_draining;
+    if checker.findings.has_settled {
         ending::check(&mut checker, rows, asked);
     }
     let mut lost = BTreeMap::new();
@@ -105,8 +116,7 @@ impl<'a> Checker<'a> {
             (Kind::Ack, _) => self.acks.entry(term(row)).or_default().push(row),
             (Kind::Apply, Some(thing)) => {
                 let owner = self.ids.get(&row.node).copied();
-                let latest = (owner, row.state.unwrap_or_default());
-                let earlier = self.owners.insert((term(row), thing), latest);
+                let earlier = self.owners.insert((term(row), thing), (owner, row));
                 if earlier.is_some_and(|it| it.0 != owner) {
                     let what = format!("{thing:?} has two owners in {:?}", term(row));
                     self.report(row.time_ns, "I1", what);
@@ -191,13 +201,12 @@ impl<'a> Checker<'a> {
             .remove(&(row.area, Some(ended)))
             .unwrap_or_default()
         {
-            let owner = Thing::of(ack).and_then(|it| self.owners.get(&(term(ack), it))?.0);
-            match self.histories.confirms(ack) {
-                true => {}
-                false if owner.is_some_and(|it| uncovered.contains(&it)) => {
-                    self.excused.push((at, ack))
-                }
-                false => {
+            let owner = Thing::of(ack).and_then(|it| self.owners.get(&(term(ack), it)));
+            let owner = owner.filter(|it| it.0.is_some_and(|id| uncovered.contains(&id)));
+            match (self.histories.confirms(ack), owner) {
+                (true, _) => {}
+                (false, Some((_, apply))) => self.excused.push(((at, apply.node), ack)),
+                (false, None) => {
                     let what = format!(
                         "{:?} lacks acknowledged action {:?}",
                         term(row),
@@ -211,10 +220,12 @@ impl<'a> Checker<'a> {
 
     /// What the owners of the last epochs hold must also continue the saved histories.
     fn close_epochs(&mut self, end: Time) {
-        for ((term, thing), (_, state)) in std::mem::take(&mut self.owners) {
+        for ((term, thing), (_, apply)) in std::mem::take(&mut self.owners) {
             let current = term.0.and_then(|area| self.current.get(&area));
             if current.is_some_and(|it| it.epoch == term.1)
-                && let Err(what) = self.histories.extend(thing, state)
+                && let Err(what) = self
+                    .histories
+                    .extend(thing, apply.state.unwrap_or_default())
             {
                 self.report(end, "I3", what);
             }

@@ -5,6 +5,7 @@ use anyhow::Result;
 use super::measured::{EVENTS, Measured, UPLOAD};
 use super::response::{STAGES, TARGETS};
 use super::{Report, tables};
+use crate::bad_input::refuse;
 use crate::report::{Answer, Block, Field, Page, Table};
 use crate::results::Store;
 
@@ -74,13 +75,18 @@ pub fn compare(to: &Store, runs: &[(String, Report)]) -> Result<String> {
             }
         }
     }
-    to.write("differences.csv", differences.csv()?)?;
+    if differences.is_empty() {
+        refuse!("these runs have no design in common with the first, at the same varied values");
+    }
+    to.write("comparison.csv", differences.csv()?)?;
 
     let note = "Intervals are 95%, and need `repeats` above 1 in both runs.";
     let heading = format!("Differences from {}", names[0]);
     let text = format!(
-        "{}:\n\n{differences}\n{note}\n",
-        crate::report::printable(&heading)
+        "{}:\n\n{differences}\n{note}\n\nReport: {}\nTable:  {}\n",
+        crate::report::printable(&heading),
+        to.path(Page::FILE).display(),
+        to.path("comparison.csv").display()
     );
     let overview =
         |(name, cells): (&String, _)| Answer::new(name, [Block::Table(tables::overview(cells))]);

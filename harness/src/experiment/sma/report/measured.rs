@@ -1,5 +1,7 @@
 //! All that is kept of one cell's logs.
 
+use std::collections::HashSet;
+
 use anyhow::Result;
 use fairlag_nodes::node::Traffic;
 use fairlag_nodes::p2p::Area;
@@ -7,11 +9,10 @@ use fairlag_nodes::p2p::Area;
 use super::recovery::Recovery;
 use super::response::{Actions, Response};
 use super::rings::{self, Hops};
-use crate::bad_input::refuse;
 use crate::experiment::sma::cell::{Asked, Study};
 use crate::experiment::sma::invariants::{self, Findings};
 use crate::experiment::sma::log::{self, Kind, Row};
-use crate::results::{Store, record};
+use crate::results::{CellFiles, Store};
 
 pub struct Measured {
     pub asked: Asked,
@@ -19,6 +20,9 @@ pub struct Measured {
     /// Of the players' actions while it was measured.
     pub actions: usize,
     pub unacknowledged: usize,
+    /// Players who did nothing while it was measured, though they neither crashed nor left.
+    pub never_played: usize,
+    moves_pile_up: bool,
     pub responses: Vec<Response>,
     /// By node. The first is the server's.
     pub loads: Vec<Load>,
@@ -37,23 +41,17 @@ pub struct Load {
     pub bytes_out: f64,
     /// At the end.
     pub areas_managed: usize,
+    /// It started late or left early, and so is not compared with the others.
+    is_partial: bool,
 }
 
 impl Measured {
-    pub fn load(store: &Store, name: &str) -> Result<Self> {
-        let file = |file: &str| format!("cells/{name}/{file}");
-        let (asked, done) = (
-            store.read_json(&file("cell.json"))?,
-            store.read_json(&file("done.json"))?,
-        );
-        let Some((asked, done)): Option<(Asked, record::Done)> = asked.zip(done) else {
-            refuse!(
-                "{} is incomplete; run it again",
-                store.path(&file("")).display()
-            );
-        };
-        let rows = log::read(&store.path(&file("events.csv")))?;
-        let traffic = log::read(&store.path(&file("traffic.csv")))?;
+    pub fn load(store: &Store, cell: &str) -> Result<Self> {
+        let files = CellFiles { store, cell };
+        let done = files.done()?;
+        let asked: Asked = files.record("cell.json")?;
+        let rows = log::read(&files.saved("events.csv")?)?;
+        let traffic = log::read(&files.saved("traffic.csv")?)?;
         // The effects under study are whole multiples of the delay.
         let lateness = done.timer_lateness.iter().chain(&done.engine_lateness);
         let is_late = lateness.map(|it| it.p99).max() > Some(asked.delay / 4);
@@ -64,7 +62,7 @@ impl Measured {
     }
 
     pub fn of(asked: Asked, rows: &[Row], traffic: &[Traffic]) -> Self {
-        let actions = Actions::of(rows);
+        let actions = Actions::of(rows, asked.end);
         let during = || {
             rows.iter()
                 .filter(|it| (asked.warm..asked.calm).contains(&it.time_ns))
@@ -83,6 +81,13 @@ impl Measured {
             let load = loads.get_mut(row.node as usize);
             load.into_iter().for_each(|it| it.events += 1.0 / seconds);
         }
+        for row in rows {
+            let is_late = row.event == Kind::Start && asked.warm < row.time_ns;
+            let is_early = row.event == Kind::Leave && row.time_ns < asked.calm;
+            let load = loads.get_mut(row.node as usize);
+            load.into_iter()
+                .for_each(|it| it.is_partial |= is_late || is_early);
+        }
         let ring = rings::Ring::at_end(rows);
         let managers = (0..asked.side.pow(2)).filter_map(|it| ring.nearest(Area(it).key().0));
         for node in managers.filter(|_| has_views) {
@@ -90,8 +95,16 @@ impl Measured {
             load.into_iter().for_each(|it| it.areas_managed += 1);
         }
         let measured = || actions.of_players(&asked);
+        let acted = during().filter(|it| matches!(it.event, Kind::Move | Kind::Interact));
+        let went = rows
+            .iter()
+            .filter(|it| matches!(it.event, Kind::Crash | Kind::Leave));
+        let accounted: HashSet<_> = acted.chain(went).map(|it| it.node).collect();
+        let players = 1..asked.names.len() as u32;
         Self {
             is_noisy: false,
+            never_played: players.filter(|it| !accounted.contains(it)).count(),
+            moves_pile_up: actions.pile_up(&asked),
             actions: measured().count(),
             unacknowledged: measured().filter(|it| it.done.is_none()).count(),
             responses: actions.responses(rows, &asked),
@@ -109,6 +122,21 @@ impl Measured {
         self.asked.names.len().saturating_sub(1)
     }
 
+    /// Why its measures may not be those of the workload that was asked for.
+    pub fn shortfall(&self) -> Option<String> {
+        let (idle, unanswered, actions) = (self.never_played, self.unacknowledged, self.actions);
+        let what = if idle > 0 {
+            format!("{idle} of {} players never played", self.players())
+        } else if self.moves_pile_up {
+            "moves pile up behind each other; raise workload.move_period".to_owned()
+        } else if unanswered * 20 > actions {
+            format!("{unanswered} of {actions} actions went unacknowledged")
+        } else {
+            return None;
+        };
+        Some(format!("under {}, {what}", self.asked.design))
+    }
+
     /// The values of `sweep.vary`. May hold users' text.
     pub fn varied(&self) -> String {
         let each = self
@@ -124,10 +152,13 @@ impl Measured {
         !matches!(self.asked.study, Study::Faults | Study::Ring(_))
     }
 
+    fn peers(&self) -> impl Iterator<Item = &Load> + Clone {
+        (self.loads.iter().skip(1)).filter(|it| self.has_loads() && !it.is_partial)
+    }
+
     /// The peers' values, ascending.
     pub fn ranked(&self, measure: fn(&Load) -> f64) -> Vec<f64> {
-        let peers = self.loads.iter().skip(1).filter(|_| self.has_loads());
-        let mut values: Vec<_> = peers.map(measure).collect();
+        let mut values: Vec<_> = self.peers().map(measure).collect();
         values.sort_by(f64::total_cmp);
         values
     }
@@ -153,20 +184,16 @@ impl Measured {
     pub fn imbalance(&self, measure: fn(&Load) -> f64) -> Option<f64> {
         let values = self.ranked(measure);
         let mean = values.iter().sum::<f64>() / values.len() as f64;
-        Some(values.last()? / mean).filter(|it| it.is_finite())
+        Some(values.last()? / mean).filter(|it| it.is_finite() && values.len() > 1)
     }
 
     /// The mean upload of the peers that manage an area, over that of the others.
     pub fn managers_burden(&self) -> Option<f64> {
         let mean = |manages: bool| {
-            let peers = self
-                .loads
-                .iter()
-                .skip(1)
-                .filter(|it| (it.areas_managed > 0) == manages);
+            let peers = self.peers().filter(|it| (it.areas_managed > 0) == manages);
             peers.clone().map(UPLOAD).sum::<f64>() / peers.count() as f64
         };
-        Some(mean(true) / mean(false)).filter(|it| it.is_finite() && self.has_loads())
+        Some(mean(true) / mean(false)).filter(|it| it.is_finite())
     }
 }
 

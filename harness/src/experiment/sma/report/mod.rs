@@ -166,9 +166,13 @@ fn invariants(cells: &Cells) -> String {
     } else {
         ""
     };
+    let skipped = match checked.iter().filter(|it| !it.has_settled).count() {
+        0 => String::new(),
+        count => format!(" ({count} without I6 and I7, since they never came to rest)"),
+    };
     format!(
-        "Invariants, checked in {} cells: {violations} violations{listed}. Acknowledged events \
-         lost in lossy commits: {lost}.",
+        "Cells checked against the invariants: {}{skipped}. Violations: {violations}{listed}. Acknowledged \
+         events lost in lossy commits: {lost}.",
         checked.len()
     )
 }

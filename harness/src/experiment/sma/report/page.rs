@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::verdicts::CLAIMS;
+use super::verdicts::{CLAIMS, Claim};
 use super::{Cells, invariants, provenance, tables};
 use crate::report::{Answer, Block, Figure, Page, Section, Verdict};
 use crate::results::record::{Engine, Run};
@@ -31,8 +31,8 @@ pub fn of(
         let text = format!("The {simulated} cells of the studies of scale are simulated.");
         trust.push(Block::Warning(text));
     }
-    let claim = |(verdict, claim): (&Verdict, (_, &str, _))| {
-        Block::Verdict(verdict.clone(), claim.1.to_owned())
+    let claim = |(verdict, claim): (&Verdict, Claim)| {
+        Block::Verdict(verdict.clone(), claim.wording.to_owned())
     };
     let unit = "Medians, in units of μ, the mean one-way delay between two players.";
     let costs = [

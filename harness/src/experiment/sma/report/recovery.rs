@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use fairlag_nodes::p2p::RESCUE;
 use fairlag_nodes::{Span, Time};
 
 use super::response::Actions;
@@ -20,7 +21,7 @@ pub struct Recovery {
     pub timeline: Vec<(usize, usize)>,
 }
 
-/// Of one fault. What happens until the next is put down to it.
+/// Of one fault. The waits that begin before the next are put down to it.
 pub struct Effect {
     pub mark: Mark,
     /// The longest that an action waited, and the areas in which one was stalled.
@@ -38,7 +39,7 @@ impl Recovery {
         let waits = actions
             .0
             .values()
-            .filter_map(|it| Some((it.at, it.done?, it.area)));
+            .filter_map(|it| Some((it.at, it.waited?, it.area)));
         let faults: Vec<_> = asked.marks.iter().filter(|it| it.is_fault).collect();
         let effect = |mark: &&Mark| {
             let next = faults.iter().map(|it| it.at).find(|&it| it > mark.at);
@@ -48,12 +49,13 @@ impl Recovery {
                 .clone()
                 .filter(|it| period.contains(&(it.0 + asked.delay * 4)));
             let stalled = hit.clone().filter(|it| it.1 - it.0 > STALL);
+            let is_its = |it: &&_| blame(&faults, **it).is_some_and(|it| std::ptr::eq(it, *mark));
             Effect {
                 mark: (*mark).clone(),
                 stall: hit.map(|it| it.1 - it.0).max().unwrap_or_default(),
-                areas: stalled.map(|it| it.2).collect::<BTreeSet<_>>().len(),
+                areas: stalled.filter_map(|it| it.2).collect::<BTreeSet<_>>().len(),
                 plays_again: plays_again(rows, mark),
-                lost: findings.map(|it| it.lost.iter().filter(|at| period.contains(at)).count()),
+                lost: findings.map(|it| it.lost.iter().filter(is_its).count()),
             }
         };
         let bins = ((asked.calm - asked.warm).nanos() / BIN.nanos()).max(0) as usize;
@@ -70,7 +72,7 @@ impl Recovery {
                 .take(last)
                 .skip(bin(at + STALL).unwrap_or(0))
             {
-                entry.1.insert(area);
+                entry.1.extend(area);
             }
         }
         Self {
@@ -78,6 +80,16 @@ impl Recovery {
             timeline: timeline.into_iter().map(|it| (it.0, it.1.len())).collect(),
         }
     }
+}
+
+/// The fault behind a lost action: its owner's death, or else what cut the owner off in time for
+/// the data server's wait.
+fn blame<'a>(faults: &[&'a Mark], (at, owner): (Time, u32)) -> Option<&'a Mark> {
+    let earlier = || faults.iter().copied().rev().filter(|it| it.at <= at);
+    let cut = || earlier().find(|it| it.victims.is_empty() && it.at + RESCUE <= at);
+    (earlier().find(|it| it.victims.contains(&owner)))
+        .or_else(cut)
+        .or_else(|| earlier().next())
 }
 
 /// In seconds.

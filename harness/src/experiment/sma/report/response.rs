@@ -25,48 +25,69 @@ pub struct Action {
     /// Its place in [`TARGETS`]; absent for an NPC's own.
     target: Option<usize>,
     applied: Option<Time>,
-    /// Where it was first acknowledged.
+    /// Where it was last acknowledged, or else where its resource last was.
     pub area: Option<u32>,
     pub done: Option<Time>,
+    /// Until when its sender waited: for the answer, for that to a later move, or in vain until
+    /// their node or the cell ended. Absent if its target went out of reach.
+    pub waited: Option<Time>,
 }
 
 pub struct Actions(pub BTreeMap<ActionId, Action>);
 
 impl Actions {
-    pub fn of(rows: &[Row]) -> Self {
-        let mut actions = BTreeMap::new();
+    pub fn of(rows: &[Row], end: Time) -> Self {
+        let mut actions: BTreeMap<_, Action> = BTreeMap::new();
+        let mut homes = HashMap::new();
+        // By node: what it waits for, and whether that is a move which it has given up.
+        let mut open: HashMap<u32, HashMap<ActionId, bool>> = HashMap::new();
         for row in rows {
-            let target = match (row.event, actions.get_mut(&row.action())) {
-                (Kind::Move, _) => Some(0),
-                (Kind::Interact, _) => Some(if row.avatar.is_some() { 1 } else { 2 }),
-                (Kind::Roam, _) => None,
-                (
-                    kind,
-                    Some(Action {
-                        applied,
-                        area,
-                        done,
-                        ..
-                    }),
-                ) => {
-                    match kind {
-                        Kind::Apply => *applied = applied.or(Some(row.time_ns)),
-                        Kind::Ack => *area = area.or(row.area),
-                        Kind::Done => *done = Some(row.time_ns),
-                        _ => {}
-                    }
-                    continue;
+            let (at, id) = (row.time_ns, row.action());
+            let own = open.entry(row.node).or_default();
+            let mut ended = Vec::new();
+            match (row.event, actions.get_mut(&id)) {
+                (Kind::Move | Kind::Interact | Kind::Roam, _) => {
+                    let target = match row.event {
+                        Kind::Move => Some(0),
+                        Kind::Interact => Some(if row.avatar.is_some() { 1 } else { 2 }),
+                        _ => None,
+                    };
+                    let action = Action {
+                        at,
+                        target,
+                        applied: None,
+                        area: row.area.or_else(|| *homes.get(&row.avatar?)?),
+                        done: None,
+                        waited: Some(end),
+                    };
+                    actions.insert(id, action);
+                    own.insert(id, false);
                 }
-                (_, None) => continue,
-            };
-            let action = Action {
-                at: row.time_ns,
-                target,
-                applied: None,
-                area: None,
-                done: None,
-            };
-            actions.insert(row.action(), action);
+                (Kind::Apply, Some(action)) => action.applied = action.applied.or(Some(at)),
+                (Kind::Ack, Some(action)) => {
+                    action.area = row.area;
+                    homes.extend(row.avatar.map(|it| (it, row.area)));
+                }
+                (Kind::Done, Some(action)) => {
+                    action.done = Some(at);
+                    let is_over = |it: &ActionId, given_up: &mut bool| {
+                        *it == id || (*given_up && action.target == Some(0))
+                    };
+                    ended.extend(own.extract_if(is_over));
+                }
+                (Kind::Abandon, Some(action)) if action.target == Some(0) => {
+                    own.insert(id, true);
+                }
+                (Kind::Abandon, Some(action)) => {
+                    action.waited = None;
+                    own.remove(&id);
+                }
+                (Kind::Crash | Kind::Leave, _) => ended.extend(own.drain()),
+                _ => {}
+            }
+            for (id, _) in ended {
+                actions.entry(id).and_modify(|it| it.waited = Some(at));
+            }
         }
         Self(actions)
     }
@@ -74,6 +95,22 @@ impl Actions {
     /// Those that count.
     pub fn of_players(&self, asked: &Asked) -> impl Iterator<Item = &Action> {
         (self.0.values()).filter(|it| it.target.is_some() && asked.warm <= it.at)
+    }
+
+    /// Whether most moves had to wait for the one before.
+    pub fn pile_up(&self, asked: &Asked) -> bool {
+        let moves = self
+            .0
+            .iter()
+            .filter(|it| it.1.target == Some(0) && asked.warm <= it.1.at);
+        let pairs = moves
+            .clone()
+            .zip(moves.skip(1))
+            .filter(|(one, next)| one.0.0 == next.0.0);
+        let queued = pairs
+            .clone()
+            .filter(|(one, next)| one.1.waited > Some(next.1.at));
+        queued.count() * 2 > pairs.count()
     }
 
     /// Times count from when the player acted, so waiting behind an earlier action is included.

@@ -36,7 +36,13 @@ fn table(cells: &Cells, columns: &str, rows: impl Fn(&Measured) -> Vec<Row>) -> 
 }
 
 fn trust(cell: &Measured) -> Field {
-    if cell.is_noisy { "noisy" } else { "ok" }.into()
+    // Faults are meant to hold play up.
+    match (cell.shortfall().filter(|_| cell.has_loads()), cell.is_noisy) {
+        (Some(_), _) => "strained",
+        (None, true) => "noisy",
+        (None, false) => "ok",
+    }
+    .into()
 }
 
 fn seconds(cell: &Measured, at: Time) -> Field {
@@ -66,7 +72,7 @@ pub fn all(cells: &Cells, verdicts: &[Verdict]) -> Vec<(&'static str, Table)> {
 }
 
 fn summary(cells: &Cells) -> Table {
-    let columns = "delay_ms actions unacknowledged view_changes lossy_commits lost violations \
+    let columns = "delay_ms never_played actions unacknowledged view_changes lossy_commits lost violations settled \
                    events_max_over_mean upload_max_over_mean managers_over_others \
                    busiest_peer_events_per_s median_peer_events_per_s server_events_per_s \
                    busiest_peer_mbit_s median_peer_mbit_s server_mbit_s";
@@ -74,12 +80,16 @@ fn summary(cells: &Cells) -> Table {
         let findings = cell.findings.as_ref();
         let mut row = vec![
             cell.asked.delay.millis().into(),
+            cell.never_played.into(),
             cell.actions.into(),
             cell.unacknowledged.into(),
             findings.map(|_| cell.view_changes).into(),
             findings.map(|it| it.lossy_commits).into(),
             findings.map(|it| it.lost.len()).into(),
             findings.map(|it| it.violations.len()).into(),
+            findings
+                .map(|it| if it.has_settled { "yes" } else { "no" })
+                .into(),
             cell.imbalance(EVENTS).into(),
             cell.imbalance(UPLOAD).into(),
             cell.managers_burden().into(),
@@ -228,7 +238,7 @@ pub fn overview(cells: &Cells) -> Table {
                 group
                     .0
                     .iter()
-                    .max_by_key(|it| it.is_noisy)
+                    .max_by_key(|it| (it.shortfall().is_some(), it.is_noisy))
                     .expect("no group is empty"),
             ),
         ]);

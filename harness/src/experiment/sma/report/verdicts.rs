@@ -6,40 +6,65 @@ use super::measured::{EVENTS, Measured, UPLOAD};
 use crate::report::{Outcome, Reading, Verdict};
 
 type Finding = (Outcome, String);
-type Judge = fn(&Cells) -> Vec<Finding>;
 
-/// Each claim with its wording, and what judges it.
-pub const CLAIMS: [(&str, &str, Judge); 4] = [
-    (
-        "sma-response",
-        "Observers see a player's own action after one delay and any other after two, where the \
-         baselines always need two.",
-        response,
-    ),
-    (
-        "sma-load",
-        "The work is spread evenly, and managing an area is light.",
-        load,
-    ),
-    (
-        "sma-scalability",
-        "SMA scales better than the baselines, as areas fill and as the world grows.",
-        scalability,
-    ),
-    (
-        "sma-robustness",
-        "Recovery from a fault is quick and local.",
-        robustness,
-    ),
+pub struct Claim {
+    id: &'static str,
+    pub wording: &'static str,
+    /// Those of the studies that it needs which are undisturbed.
+    studies: &'static [&'static str],
+    needs: &'static str,
+    judge: fn(&Cells) -> Vec<Finding>,
+}
+
+pub const CLAIMS: [Claim; 4] = [
+    Claim {
+        id: "sma-response",
+        wording: "Observers see a player's own action after one delay and any other after two, \
+                  where the baselines always need two.",
+        studies: &["steady"],
+        needs: "players who see each other, all at about the same delay",
+        judge: response,
+    },
+    Claim {
+        id: "sma-load",
+        wording: "The work is spread evenly, and managing an area is light.",
+        studies: &["steady", "crowd"],
+        needs: "at least two players",
+        judge: load,
+    },
+    Claim {
+        id: "sma-scalability",
+        wording: "SMA scales better than the baselines, as areas fill and as the world grows.",
+        studies: &["crowd", "world"],
+        needs: "two sizes in `sweep.crowds` or `sweep.worlds`",
+        judge: scalability,
+    },
+    Claim {
+        id: "sma-robustness",
+        wording: "Recovery from a fault is quick and local.",
+        studies: &[],
+        needs: "a fault in `changes`",
+        judge: robustness,
+    },
 ];
 
+/// Of a response, in units of μ.
+const SLACK: f64 = 0.25;
 const BASELINES: [&str; 2] = ["ssc", "client-server"];
 
 pub fn judge(variants: &[(String, Cells)]) -> Vec<Verdict> {
-    let verdict = |(id, _, judge): (_, _, Judge)| {
+    let verdict = |claim: Claim| {
         let (mut outcomes, mut evidence) = (Vec::new(), Vec::new());
         for (varied, cells) in variants {
-            for (outcome, finding) in judge(cells) {
+            let mut findings = (claim.judge)(cells);
+            let used = cells.only(|it| claim.studies.contains(&it.asked.study.word()));
+            if let Some(shortfall) = used.0.iter().find_map(|it| it.shortfall()) {
+                findings
+                    .iter_mut()
+                    .for_each(|it| it.0 = Outcome::NotApplicable);
+                findings.insert(0, (Outcome::Unclear, shortfall));
+            }
+            for (outcome, finding) in findings {
                 let with = if varied.is_empty() {
                     String::new()
                 } else {
@@ -56,16 +81,31 @@ pub fn judge(variants: &[(String, Cells)]) -> Vec<Verdict> {
             }
         }
         if outcomes.is_empty() {
-            evidence.push("the run lacks the cells of design sma that would show this".to_owned());
+            evidence.push(format!("this needs the design sma, and {}", claim.needs));
         }
         let outcome = Outcome::all(outcomes);
         Verdict {
-            id,
+            id: claim.id,
             outcome,
             evidence,
         }
     };
     CLAIMS.map(verdict).to_vec()
+}
+
+/// The mean of a measure that depends on the seed, as loads do by way of the nodes' ids. One
+/// repeat gives no interval, so it counts only beyond the quarter by which seeds commonly differ.
+fn over_seeds(cells: &Cells, measure: impl Fn(&Measured) -> Option<f64>) -> Option<Reading> {
+    let mut mean = cells.mean(measure)?;
+    if cells.0.len() == 1 {
+        let reach = mean.value.abs() / 4.0;
+        (mean.low, mean.high) = (mean.value - reach, mean.value + reach);
+    }
+    Some(mean)
+}
+
+fn shown(it: Reading) -> String {
+    format!("{:.2} ({:.2} to {:.2})", it.value, it.low, it.high)
 }
 
 fn below(reading: Reading, limit: f64) -> Outcome {
@@ -76,13 +116,14 @@ fn below(reading: Reading, limit: f64) -> Outcome {
     }
 }
 
-fn below_other(ours: Reading, theirs: Reading) -> Outcome {
+/// By at least `margin`.
+fn below_other(ours: Reading, theirs: Reading, margin: f64) -> Outcome {
     let gap = Reading {
         value: ours.value - theirs.value,
         low: ours.low - theirs.high,
         high: ours.high - theirs.low,
     };
-    below(gap, 0.0)
+    below(gap, -margin)
 }
 
 fn response(cells: &Cells) -> Vec<Finding> {
@@ -97,7 +138,7 @@ fn response(cells: &Cells) -> Vec<Finding> {
                 "{target}: observers see it after {:.2} μ, for a promised {promised} μ{caveat}",
                 it.value
             );
-            (below(it, promised + 0.25), text)
+            (below(it, promised + SLACK), text)
         }));
     }
     for baseline in BASELINES {
@@ -109,7 +150,7 @@ fn response(cells: &Cells) -> Vec<Finding> {
                 "own avatar: seen after {:.2} μ under {baseline}{caveat}",
                 theirs.value
             );
-            (below_other(ours, theirs), text)
+            (below_other(ours, theirs, SLACK), text)
         }));
         findings.extend(both("shared", "ack").map(|(ours, theirs)| {
             let (ours, theirs) = (ours.value, theirs.value);
@@ -118,6 +159,11 @@ fn response(cells: &Cells) -> Vec<Finding> {
             );
             (Outcome::NotApplicable, text)
         }));
+    }
+    if cells.0.iter().any(|it| !it.asked.is_even) {
+        findings
+            .iter_mut()
+            .for_each(|it| it.0 = Outcome::NotApplicable);
     }
     findings
 }
@@ -148,25 +194,25 @@ fn load_in(cells: &Cells) -> Vec<Finding> {
                 (
                     outcome,
                     format!(
-                        "{design}, {} players: {what} is {:.2}, against a limit of {limit}{caveat}",
+                        "{design}, {} players: {what} is {}, against a limit of {limit}{caveat}",
                         group.0[0].players(),
-                        it.value
+                        shown(it)
                     ),
                 )
             }));
         };
         add(
-            group.mean(|it| it.imbalance(EVENTS)),
+            over_seeds(&group, |it| it.imbalance(EVENTS)),
             1.5,
             "the busiest peer's events over the mean",
         );
         add(
-            group.mean(|it| it.imbalance(UPLOAD)),
+            over_seeds(&group, |it| it.imbalance(UPLOAD)),
             1.5,
             "the busiest peer's upload over the mean",
         );
         add(
-            group.mean(Measured::managers_burden),
+            over_seeds(&group, Measured::managers_burden),
             1.25,
             "the managers' upload over the others'",
         );
@@ -184,7 +230,7 @@ fn scalability(cells: &Cells) -> Vec<Finding> {
         let (few, many, caveat) = (least.0[0].players(), most.0[0].players(), cells.caveat());
         // The power of the number of players by which an upload grows, for each repeat.
         let power = |at: fn(&Measured) -> Option<f64>| {
-            most.mean(|cell| {
+            over_seeds(most, |cell| {
                 let small = least
                     .0
                     .iter()
@@ -194,8 +240,8 @@ fn scalability(cells: &Cells) -> Vec<Finding> {
         };
         let grows = |who: &str, power: Reading| {
             format!(
-                "{how}, from {few} to {many} players, {who} upload grows as their number to the power {:.2}{caveat}",
-                power.value
+                "{how}, from {few} to {many} players, {who} upload grows as their number to the power {}{caveat}",
+                shown(power)
             )
         };
         let median = power(|it| it.at_median_peer(UPLOAD));
@@ -204,7 +250,7 @@ fn scalability(cells: &Cells) -> Vec<Finding> {
         findings.extend(server.map(|it| (Outcome::NotApplicable, grows("the data server's", it))));
         let busiest = |design| {
             let group = cells.design(design).only(|it| it.asked.study == *size);
-            group.mean(|it| it.at_busiest_node(UPLOAD))
+            over_seeds(&group, |it| it.at_busiest_node(UPLOAD))
         };
         for baseline in BASELINES {
             findings.extend(busiest("sma").zip(busiest(baseline)).map(|(ours, theirs)| {
@@ -212,7 +258,7 @@ fn scalability(cells: &Cells) -> Vec<Finding> {
                     "{how}, at {many} players the busiest node sends {:.2} Mbit/s, and {:.2} under {baseline}{caveat}",
                     ours.value, theirs.value
                 );
-                (below_other(ours, theirs), text)
+                (below_other(ours, theirs, 0.0), text)
             }));
         }
         let peak = most
@@ -228,7 +274,9 @@ fn scalability(cells: &Cells) -> Vec<Finding> {
 }
 
 fn robustness(cells: &Cells) -> Vec<Finding> {
-    let cells = cells.of("faults").design("sma");
+    let (all, cells) = (cells.design("sma"), cells.of("faults").design("sma"));
+    let checked = all.0.iter().filter_map(|it| it.findings.as_ref());
+    let violations: usize = checked.map(|it| it.violations.len()).sum();
     let (mut findings, caveat) = (Vec::new(), cells.caveat());
     let Some(first) = cells.0.first() else {
         return findings;
@@ -252,10 +300,24 @@ fn robustness(cells: &Cells) -> Vec<Finding> {
             first.asked.side.pow(2)
         );
         let is_quick = stall.max(again.unwrap_or(0.0)) <= 6.0;
-        findings.push((holds(is_quick && areas <= 9 && lost == 0), text));
+        let is_local = areas <= 9 && areas < first.asked.side.pow(2) as usize;
+        findings.push(
+            match effect.mark.what.starts_with("crash") && effect.mark.victims.is_empty() {
+                true => (
+                    Outcome::NotApplicable,
+                    format!("{} killed nobody", effect.mark.what),
+                ),
+                false => (holds(is_quick && is_local && lost == 0), text),
+            },
+        );
     }
-    let checked = cells.0.iter().filter_map(|it| it.findings.as_ref());
-    let violations: usize = checked.map(|it| it.violations.len()).sum();
+    let idle = cells.0.iter().map(|it| it.never_played).max().unwrap_or(0);
+    findings.extend((idle > 0).then(|| {
+        (
+            Outcome::Unclear,
+            format!("players who never played: {idle}"),
+        )
+    }));
     findings.push((
         holds(violations == 0),
         format!("{violations} violations of the invariants"),

@@ -98,7 +98,7 @@ fn areas_play_again_soon_after_a_crash_and_lose_nothing() {
 
 #[test]
 fn losing_an_owner_and_its_backup_loses_their_unsaved_events_and_says_so() {
-    let changes = r#"changes = [{ at = "2s", crash = "p1" }, { at = "2s", crash = "p2" }]"#;
+    let changes = r#"changes = [{ at = "2s", crash = "p1" }, { at = "2s", crash = "p2" }, { at = "6s", crash = "p9" }]"#;
     let measured = measure(
         18,
         &format!("{changes}\n{STILL}"),
@@ -108,6 +108,47 @@ fn losing_an_owner_and_its_backup_loses_their_unsaved_events_and_says_so() {
     let findings = measured.findings.as_ref().unwrap();
     assert_eq!(findings.lossy_commits, 1);
     // At the least, two players' five moves a second.
-    assert!(findings.lost.len() >= 20);
+    let lost: Vec<_> = measured
+        .effects()
+        .iter()
+        .map(|it| it.lost.unwrap())
+        .collect();
+    assert!(matches!(lost[..], [(10..), (10..), 0]), "{lost:?}");
     assert!((11.0..16.0).contains(&measured.effects()[0].plays_again.unwrap()));
+}
+
+#[test]
+fn an_action_that_is_never_answered_waits_until_the_end() {
+    // The first cuts everybody off. In the second, those who cross stay parked.
+    for fault in [
+        r#"partition = [["ds"], ["p1"], ["p2"]]"#,
+        r#"crash = "data-server""#,
+    ] {
+        let rest = format!(
+            r#"changes = [{{ at = "1s", {fault} }}]
+            workload = {{ kind = "sma", side = 3, stay = "2s", duration = "4s" }}"#
+        );
+        let measured = measure(2, &rest, Design::Nearest, Study::Faults);
+        let effect = &measured.effects()[0];
+        assert_eq!((effect.stall.millis() / 1e3).round(), 40.0);
+        assert!(effect.areas >= 2);
+    }
+}
+
+#[test]
+fn a_cell_in_which_players_never_got_in_says_so() {
+    let source = world_of(4, "", STILL).replace("25ms", "3s");
+    let (asked, rows, traffic) = play::<P2pNode>(&source, Design::Nearest, Study::Steady);
+    let shortfall = Measured::of(asked, &rows, &traffic).shortfall().unwrap();
+    assert!(shortfall.contains("4 of 4 players never played"));
+}
+
+#[test]
+fn moves_that_come_faster_than_their_acknowledgements_are_a_shortfall_and_no_violation() {
+    let source = world_of(4, "", &STILL.replace("4s", "30s")).replace("25ms", "130ms");
+    let (asked, rows, traffic) = play::<P2pNode>(&source, Design::Nearest, Study::Steady);
+    let measured = Measured::of(asked, &rows, &traffic);
+    assert!(measured.shortfall().unwrap().contains("pile up"));
+    let findings = measured.findings.unwrap();
+    assert!(findings.violations.is_empty() && !findings.has_settled);
 }

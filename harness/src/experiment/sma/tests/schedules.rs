@@ -99,13 +99,14 @@ fn schedule(seed: u64) -> (String, Design) {
 fn run<N: Node<Event = Event> + From<Setup>>(seed: u64) -> (Asked, Vec<Row>) {
     let (source, design) = schedule(seed);
     let (asked, rows, _) = play::<N>(&source, design, Study::Faults);
-    assert!(asked.settles);
     (asked, rows)
 }
 
 fn findings<N: Node<Event = Event> + From<Setup>>(seed: u64) -> Findings {
     let (asked, rows) = run::<N>(seed);
-    check(&rows, &asked)
+    let findings = check(&rows, &asked);
+    assert!(findings.has_settled, "seed {seed} never came to rest");
+    findings
 }
 
 fn none_breaks_an_invariant(seeds: Range<u64>) {
