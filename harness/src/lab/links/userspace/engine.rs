@@ -16,14 +16,15 @@ use super::Orders;
 use super::delay_line::{DelayLine, Frame};
 use super::ring::{Captured, Ring};
 use super::sender::{self, BATCH};
+use super::spinning::{Allowance, LONGEST_LEAD};
 use crate::lab::links::Books;
 use crate::lab::system::{self, Priority};
 use crate::lab::wiring;
 use crate::link::Model;
 use crate::topology::Network;
 
-/// Waking takes about this long, so the engine asks to be woken that much early.
-const LEAD: Span = Span::from_micros(60);
+/// The engine's sleep in a flood, whose frames then leave in batches, which cost less.
+const PAUSE: Span = Span::from_micros(80);
 /// The longest that the ring goes unread, which it has room for at any speed.
 const LONGEST_NAP: Span = Span::from_millis(2);
 
@@ -33,6 +34,7 @@ pub struct Engine {
     line: DelayLine,
     /// For this long after the ring was read, no frame in it can be due.
     nap: Span,
+    allowance: Allowance,
     outgoing: Vec<(Time, Frame)>,
     books: Books,
 }
@@ -46,6 +48,7 @@ impl Engine {
             orders,
             line: DelayLine::new(network.hosts.clone(), model),
             nap: shortest.fold(LONGEST_NAP, Span::min),
+            allowance: Allowance::new(monotonic()),
             outgoing: Vec::with_capacity(BATCH),
             books: Books::default(),
         })
@@ -56,8 +59,7 @@ impl Engine {
         while !self.orders.stop.load(Ordering::Relaxed) {
             let read_at = monotonic();
             let is_drained = self.take_in()?;
-            self.send_due();
-            if is_drained {
+            if self.send_due() && is_drained {
                 self.wait(read_at)?;
             }
         }
@@ -73,16 +75,25 @@ impl Engine {
         let mut admit = |captured: Captured| {
             // The wall clock may be set at any moment, but no frame arrived in the future.
             let arrived = Time::from_nanos(captured.wall_time - wall_lead);
-            self.line
-                .admit(arrived.min(now + LEAD), captured.interface, captured.bytes);
+            self.line.admit(
+                arrived.min(now + LONGEST_LEAD),
+                captured.interface,
+                captured.bytes,
+            );
         };
         Ok((0..2 * BATCH).any(|_| self.ring.take(&mut admit).is_none()))
     }
 
-    fn send_due(&mut self) {
+    /// Sends a batch, and says whether that was all.
+    fn send_due(&mut self) -> bool {
         let now = monotonic();
         let due = std::iter::from_fn(|| self.line.take(now));
         self.outgoing.extend(due.take(BATCH));
+        let count = self.outgoing.len();
+        if count == 0 {
+            return true;
+        }
+        self.allowance.send(now, count);
         let frames = self.outgoing.iter().map(|(_, frame)| frame);
         let frames = frames.map(|frame| (wiring::port(frame.direction.1), &*frame.bytes));
         self.books.overloaded += sender::send(&self.ring, frames);
@@ -90,16 +101,23 @@ impl Engine {
         for (due, _) in self.outgoing.drain(..) {
             self.books.punctuality.record(due, sent);
         }
+        count < BATCH
     }
 
-    fn wait(&self, read_at: Time) -> Result<()> {
+    fn wait(&mut self, read_at: Time) -> Result<()> {
         let now = monotonic();
-        let alarm = self.line.deadline().map(|due| due - LEAD);
+        let lead = self.allowance.lead(now);
+        let deadline = self.line.deadline();
+        let alarm = match self.allowance.is_flooded() {
+            true => deadline.map(|due| due.max(now + PAUSE)),
+            false => deadline.map(|due| due - lead),
+        };
         if alarm.is_some_and(|alarm| alarm <= now) {
+            self.allowance.spin();
             return Ok(());
         }
         // Arrivals carry their own time, so they need wake us only if they could be due first.
-        let covered = read_at + self.nap - LEAD;
+        let covered = read_at + self.nap - lead;
         let watches_ring = alarm.is_none() || covered <= now;
         let alarm = alarm.map(|alarm| {
             if watches_ring {

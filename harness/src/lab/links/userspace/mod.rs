@@ -4,6 +4,7 @@ pub mod delay_line;
 mod engine;
 mod ring;
 mod sender;
+mod spinning;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicI64, Ordering};

@@ -50,6 +50,7 @@ impl Ring {
         )?;
         let version = libc::tpacket_versions::TPACKET_V2 as libc::c_int;
         system::set_packet_option(&socket, libc::PACKET_VERSION, &version)?;
+        system::set_packet_option(&socket, libc::PACKET_QDISC_BYPASS, &1)?;
         let layout = libc::tpacket_req {
             tp_block_size: BLOCK_BYTES as _,
             tp_block_nr: (RING_BYTES.get() / BLOCK_BYTES) as _,
