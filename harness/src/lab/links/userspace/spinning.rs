@@ -7,7 +7,7 @@
 use fairlag_nodes::{Span, Time};
 
 /// Waking an idle virtual machine can take this long.
-pub const LONGEST_LEAD: Span = Span::from_micros(250);
+pub const LONGEST_LEAD: Span = Span::from_micros(150);
 /// The engine spins for at most one part in this many of the time.
 const RATION: i64 = 16;
 const MOST_SAVED: Span = Span::from_millis(2);
@@ -104,7 +104,7 @@ mod tests {
 
     #[test]
     fn sparse_frames_get_the_whole_lead_and_dense_ones_only_the_ration() {
-        assert_eq!(share_spun(Span::from_millis(10)), 0.025);
+        assert_eq!(share_spun(Span::from_millis(10)), 0.015);
         assert!((0.05..0.065).contains(&share_spun(Span::from_micros(100))));
     }
 }
