@@ -11,6 +11,7 @@ pub mod precision;
 pub mod programs;
 mod sandbox;
 mod system;
+mod vigil;
 pub mod wiring;
 
 use std::path::Path;

@@ -134,3 +134,9 @@ pub fn packet_drops(socket: impl AsFd) -> nix::Result<u64> {
     };
     Errno::result(status).map(|_| counts[1].into())
 }
+
+/// Lets the calling thread run only when nothing else would, and says whether that worked.
+pub fn run_when_idle() -> bool {
+    // SAFETY: zero is a valid value of this plain structure, which outlives the call.
+    unsafe { libc::sched_setscheduler(0, libc::SCHED_IDLE, &std::mem::zeroed()) == 0 }
+}

@@ -3,6 +3,7 @@
 mod config;
 mod connection;
 mod peers;
+mod socket;
 #[cfg(test)]
 mod tests;
 mod timer;
@@ -88,6 +89,8 @@ impl<N: Node> Driver<N> {
         let mut traffic = Traffic::default();
         timer.until(Time::ZERO).await?;
         let mut now = timer.now();
+        // What the node last took for the time. A message counts from its arrival, if that is later.
+        let mut told = now;
         let mut pulse = now + schedule.pulse_phase;
         while now < end {
             let deadline = node.deadline().map(|due| now.max(due - clock_offset));
@@ -101,21 +104,21 @@ impl<N: Node> Driver<N> {
             if now >= alarm {
                 observer.woke(now, now - alarm);
             }
-            let local = now + clock_offset;
             let mut step = Traffic::default();
             match input {
-                Some(Input::Message(from, message, bytes)) => {
+                Some(Input::Message(from, message, bytes, arrived)) => {
                     step.received(bytes);
-                    node.receive(local, from, message, &mut out);
+                    told = told.max(Time::ZERO + (arrived - schedule.epoch));
+                    node.receive(told + clock_offset, from, message, &mut out);
+                    log(observer, told, &mut out.events);
                 }
                 Some(Input::Broken(error)) => observer.broken(error),
                 None => {}
             }
-            if node.deadline().is_some_and(|due| due <= local) {
-                node.wake(local, &mut out);
-            }
-            if !out.events.is_empty() {
-                observer.events(now, std::mem::take(&mut out.events));
+            if node.deadline().is_some_and(|due| due <= now + clock_offset) {
+                told = now;
+                node.wake(now + clock_offset, &mut out);
+                log(observer, now, &mut out.events);
             }
             for (to, delivery, message) in out.messages.drain(..) {
                 step.sent(self.0.send(to, delivery, &message));
@@ -131,5 +134,11 @@ impl<N: Node> Driver<N> {
         node.finish(&mut out);
         observer.events(now, out.events);
         Ok(traffic)
+    }
+}
+
+fn log<E>(observer: &mut impl Observer<E>, at: Time, events: &mut Vec<E>) {
+    if !events.is_empty() {
+        observer.events(at, std::mem::take(events));
     }
 }

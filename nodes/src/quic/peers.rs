@@ -10,7 +10,9 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
 use super::config::{SERVER_NAME, setup_error};
+use super::socket::Socket;
 use super::{Error, Identity, connection};
+use crate::Time;
 use crate::node::{Delivery, NodeId};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -23,7 +25,7 @@ pub struct Peer {
 }
 
 /// A socket that is ready for connections.
-pub struct Listener(Endpoint);
+pub struct Listener(Endpoint, Arc<Socket>);
 
 impl Listener {
     pub fn new(socket: UdpSocket, identity: &Identity) -> Result<Self, Error> {
@@ -32,15 +34,17 @@ impl Listener {
         config.grease_quic_bit(false);
         let server = Some(identity.server()?);
         let runtime = Arc::new(TokioRuntime);
-        let mut endpoint = Endpoint::new(config, server, socket, runtime).map_err(setup_error)?;
+        let socket = Arc::new(Socket::new(socket).map_err(setup_error)?);
+        let endpoint = Endpoint::new_with_abstract_socket(config, server, socket.clone(), runtime);
+        let mut endpoint = endpoint.map_err(setup_error)?;
         endpoint.set_default_client_config(identity.client()?);
-        Ok(Self(endpoint))
+        Ok(Self(endpoint, socket))
     }
 }
 
 pub(super) enum Input<M> {
-    /// With its size in bytes.
-    Message(NodeId, M, usize),
+    /// With its size in bytes, and the reading of the clock when it reached the socket.
+    Message(NodeId, M, usize, Time),
     Broken(Error),
 }
 
@@ -50,6 +54,7 @@ enum Signal<M> {
 }
 
 pub(super) struct Peers<M> {
+    socket: Arc<Socket>,
     links: HashMap<NodeId, Link>,
     inbox: UnboundedReceiver<Signal<M>>,
     signals: UnboundedSender<Signal<M>>,
@@ -65,7 +70,7 @@ struct Link {
 
 impl<M: Serialize + DeserializeOwned + Send + 'static> Peers<M> {
     /// Dials the peers that are ours to dial, and from now on accepts any of them.
-    pub fn new(Listener(endpoint): Listener, peers: Vec<Peer>) -> Result<Self, Error> {
+    pub fn new(Listener(endpoint, socket): Listener, peers: Vec<Peer>) -> Result<Self, Error> {
         let (signals, inbox) = unbounded_channel();
         let mut links = HashMap::new();
         for peer in &peers {
@@ -85,6 +90,7 @@ impl<M: Serialize + DeserializeOwned + Send + 'static> Peers<M> {
         }
         tokio::spawn(accept(endpoint, peers, signals.clone()));
         Ok(Self {
+            socket,
             links,
             inbox,
             signals,
@@ -139,9 +145,11 @@ impl<M: Serialize + DeserializeOwned + Send + 'static> Peers<M> {
             outgoing
         });
         let (name, signals) = (link.name.clone(), self.signals.clone());
+        let (socket, address) = (self.socket.clone(), connection.remote_address());
         tokio::spawn(async move {
             let signal = |input| drop(signals.send(Signal::Input(input)));
-            let hand_in = |message, bytes| signal(Input::Message(id, message, bytes));
+            let hand_in =
+                |message, bytes| signal(Input::Message(id, message, bytes, socket.latest(address)));
             let failure = connection::serve(connection, outgoing, hand_in).await;
             signal(broken(name, failure));
         });

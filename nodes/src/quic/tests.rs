@@ -1,13 +1,15 @@
 //! Connections on loopback, with peers that misbehave.
 
+use std::io::IoSliceMut;
 use std::net::{SocketAddr, UdpSocket};
 use std::time::Duration;
 
-use quinn::{Connection, ConnectionError, Endpoint};
+use quinn::{AsyncUdpSocket, Connection, ConnectionError, Endpoint};
 
 use super::config::SERVER_NAME;
 use super::peers::{Input, Peers};
-use super::{Identity, Listener, Peer};
+use super::socket::Socket;
+use super::{Identity, Listener, Peer, monotonic};
 use crate::node::{Delivery, NodeId};
 
 fn listen(identity: &Identity) -> (Listener, SocketAddr) {
@@ -68,9 +70,27 @@ async fn a_malformed_or_oversized_message_costs_only_its_senders_connection() {
 
             honest.send(NodeId(0), Delivery::Reliable, &cause.to_owned());
             let heard = server.receive().await;
-            assert!(matches!(heard, Input::Message(NodeId(1), text, _) if text == cause));
+            assert!(matches!(heard, Input::Message(NodeId(1), text, ..) if text == cause));
         }
     };
     let patience = Duration::from_secs(60);
     tokio::time::timeout(patience, story).await.unwrap();
+}
+
+#[tokio::test]
+async fn a_packet_counts_from_its_arrival_however_late_it_is_read() {
+    let bind = || UdpSocket::bind("127.0.0.1:0").unwrap();
+    let (sender, socket) = (bind(), Socket::new(bind()).unwrap());
+    let pause = Duration::from_millis(500);
+    // The kernel takes a moment to start stamping.
+    std::thread::sleep(pause);
+    let sent = monotonic();
+    sender.send_to(&[1], socket.local_addr().unwrap()).unwrap();
+    std::thread::sleep(pause);
+    let (mut buffer, mut metas) = ([0; 8], [Default::default()]);
+    let mut buffers = [IoSliceMut::new(&mut buffer)];
+    let read = std::future::poll_fn(|it| socket.poll_recv(it, &mut buffers, &mut metas));
+    assert_eq!(read.await.unwrap(), 1);
+    let arrived = socket.latest(sender.local_addr().unwrap());
+    assert!(sent <= arrived && arrived - sent < monotonic() - arrived);
 }

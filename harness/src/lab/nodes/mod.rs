@@ -19,6 +19,7 @@ pub use child::serve_node;
 pub use processes::Logs;
 
 use super::disturbance::Disturbance;
+use super::vigil::Vigil;
 use super::{Lab, Options, address};
 use crate::experiment::{Recording, Stage};
 use processes::Processes;
@@ -55,6 +56,7 @@ pub fn play<S: Serialize, E: DeserializeOwned + Send + 'static>(
     processes.order_all(&Order::Connect)?;
     processes.gather("connect", limit, |_, it| matches!(it, Report::Connected))?;
 
+    let _vigil = Vigil::begin();
     let epoch = monotonic() + NOTICE + NOTICE_PER_NODE * stage.nodes.len() as i64;
     let length = stage.end - Time::ZERO;
     lab.count_changes_from(epoch + (stage.warm - Time::ZERO));

@@ -85,7 +85,7 @@ mod tests {
             now += gap;
             allowance.lead(now - lead);
             allowance.spin();
-            spun += lead;
+            spun = spun + lead;
         }
         spun.millis() / 1e3
     }
