@@ -28,7 +28,6 @@ impl Vigil {
                     (only.set(cpu)).and_then(|()| sched_setaffinity(Pid::from_raw(0), &only));
                 if pinned.is_ok() && system::run_when_idle() {
                     // No `spin_loop`: a host takes that hint as leave to run somebody else.
-                    #[expect(clippy::missing_spin_loop)]
                     while !is_over.load(Ordering::Relaxed) {}
                 }
             });

@@ -51,9 +51,12 @@ impl Socket {
     fn read(&self, buffer: &mut [IoSliceMut]) -> io::Result<RecvMeta> {
         let (socket, mut control) = (self.io.as_raw_fd(), nix::cmsg_space!(TimeSpec));
         let packet = recvmsg::<SockaddrIn>(socket, buffer, Some(&mut control), MsgFlags::empty())?;
-        let mut meta = RecvMeta::default();
-        meta.addr = packet.address.ok_or(ErrorKind::InvalidData)?.into();
-        (meta.len, meta.stride) = (packet.bytes, packet.bytes);
+        let meta = RecvMeta {
+            addr: packet.address.ok_or(ErrorKind::InvalidData)?.into(),
+            len: packet.bytes,
+            stride: packet.bytes,
+            ..RecvMeta::default()
+        };
         // The stamp is on the wall clock, which may be set at any moment.
         let age = match packet.cmsgs()?.next() {
             Some(ControlMessageOwned::ScmTimestampns(at)) => {
