@@ -104,8 +104,11 @@ fn over_seeds(cells: &Cells, measure: impl Fn(&Measured) -> Option<f64>) -> Opti
     Some(mean)
 }
 
-fn shown(it: Reading) -> String {
-    format!("{:.2} ({:.2} to {:.2})", it.value, it.low, it.high)
+fn shown(it: Reading, cells: &Cells) -> String {
+    match cells.0.len() {
+        1 => format!("{:.2} with one seed", it.value),
+        _ => format!("{:.2} [{:.2}, {:.2}]", it.value, it.low, it.high),
+    }
 }
 
 fn below(reading: Reading, limit: f64) -> Outcome {
@@ -196,7 +199,7 @@ fn load_in(cells: &Cells) -> Vec<Finding> {
                     format!(
                         "{design}, {} players: {what} is {}, against a limit of {limit}{caveat}",
                         group.0[0].players(),
-                        shown(it)
+                        shown(it, &group)
                     ),
                 )
             }));
@@ -241,7 +244,7 @@ fn scalability(cells: &Cells) -> Vec<Finding> {
         let grows = |who: &str, power: Reading| {
             format!(
                 "{how}, from {few} to {many} players, {who} upload grows as their number to the power {}{caveat}",
-                shown(power)
+                shown(power, most)
             )
         };
         let median = power(|it| it.at_median_peer(UPLOAD));
@@ -295,7 +298,8 @@ fn robustness(cells: &Cells) -> Vec<Finding> {
             None => String::new(),
         };
         let text = format!(
-            "{}: {resumed}the longest wait was {stall:.1} s, {areas} of {} areas stalled, and {lost} acknowledged events were lost{caveat}",
+            "at {} s, {}: {resumed}the longest wait was {stall:.1} s, {areas} of {} areas stalled, and {lost} acknowledged events were lost{caveat}",
+            (effect.mark.at - first.asked.warm).millis() / 1e3,
             effect.mark.what,
             first.asked.side.pow(2)
         );
