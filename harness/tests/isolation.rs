@@ -56,12 +56,16 @@ fn assert_nothing_is_left(desk: &Desk) {
 fn cut_short_at_many_moments(desk: &Desk, words: &str) {
     for ending in [Signal::SIGINT, Signal::SIGKILL] {
         for millis in [0, 2, 5, 10, 20, 50, 150, 500, 2200] {
-            // A test that runs in the background would pass on its deafness to Ctrl-C.
-            let mut command = desk.command("env", "--default-signal=INT");
-            let mut child = start(command.arg(FAIRLAG).args(words.split(' ')));
+            // A test that runs in the background would pass on its deafness to Ctrl-C. The first
+            // line shows that env has cured that.
+            let mut command = desk.command("env", "--default-signal=INT sh -c");
+            command.args([r#"echo; exec "$0" "$@""#, FAIRLAG]);
+            let mut child = start(command.args(words.split(' ')));
+            first_line(&mut child);
             std::thread::sleep(Duration::from_millis(millis));
             signal(&child, ending);
-            assert!(!child.wait().unwrap().success());
+            let status = child.wait().unwrap();
+            assert!(!status.success(), "{ending} after {millis} ms was lost");
             assert_nothing_is_left(desk);
         }
     }
