@@ -56,14 +56,17 @@ def speed(scratch: Path) -> None:
     # Taking turns spreads the machine's moods evenly over the links.
     rounds = [{link: measure(scratch, link) for link in links} for _ in range(ROUNDS)]
 
-    def row(link: str) -> list[str]:
+    def excess(link: str, figure: str) -> list[str]:
         delay = 0 if link == "veth" else 20_000
-        excess = [each[link]["round_trip_us"] - delay for each in rounds]
-        bare = statistics.median(each["veth"]["round_trip_us"] for each in rounds)
+        values = [each[link][figure] - delay for each in rounds]
+        bare = statistics.median(each["veth"][figure] for each in rounds)
+        return [summary(values), f"{statistics.median(values) - bare:.0f}"]
+
+    def row(link: str) -> list[str]:
         return [
             link,
-            summary(excess),
-            f"{statistics.median(excess) - bare:.0f}",
+            *excess(link, "round_trip_us"),
+            *excess(link, "awake_round_trip_us"),
             summary([each[link]["packets"] for each in rounds], 1e3),
             summary([each[link]["tcp_mbit"] for each in rounds]),
         ]
@@ -72,6 +75,8 @@ def speed(scratch: Path) -> None:
         "Link",
         "Round trip above the configured (µs)",
         "Beyond bare veth's (µs)",
+        "With every CPU kept awake (µs)",
+        "Beyond bare veth's then (µs)",
         "64-byte packets (1,000/s)",
         "One TCP stream (Mbit/s)",
     ]

@@ -1,6 +1,8 @@
 """The programs that run inside a network under test. Each prints one line of JSON."""
 
 import json
+import multiprocessing
+import os
 import socket
 import statistics
 import subprocess
@@ -25,11 +27,31 @@ def serve(done: Path) -> None:
         server.kill()
 
 
+def round_trip_us(address: str) -> float:
+    irtt = ["irtt", "client", "-Q", "-i", "10ms", "-d", f"{SECONDS}s", "-o", "-", address]
+    trips = [trip["delay"].get("rtt") for trip in json.loads(output(*irtt))["round_trips"]]
+    return float(statistics.median(filter(None, trips))) / 1e3
+
+
+def keep_awake(cpu: int) -> None:
+    os.sched_setaffinity(0, [cpu])
+    os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
+    while True:
+        pass
+
+
+def awake_round_trip_us(address: str) -> float:
+    """The round trip when no CPU has to wake, whether or not the link sees to that itself."""
+    cpus = os.sched_getaffinity(0)
+    with multiprocessing.Pool(len(cpus)) as keepers:
+        keepers.map_async(keep_awake, cpus, chunksize=1)
+        return round_trip_us(address)
+
+
 def measure(address: str, done: Path) -> dict[str, float]:
     try:
         time.sleep(1)
-        irtt = ["irtt", "client", "-Q", "-i", "10ms", "-d", f"{SECONDS}s", "-o", "-", address]
-        trips = [trip["delay"].get("rtt") for trip in json.loads(output(*irtt))["round_trips"]]
+        as_it_is, awake = round_trip_us(address), awake_round_trip_us(address)
         iperf = ["iperf3", "-J", "-c", address, "-t", str(SECONDS)]
         tcp = json.loads(output(*iperf, "-O", "1", timeout=40))["end"]["sum_received"]
         flood = [*iperf, "-p", "5202", "-u", "-b", "0", "-l", "64"]
@@ -37,7 +59,8 @@ def measure(address: str, done: Path) -> dict[str, float]:
     finally:
         done.touch()
     return {
-        "round_trip_us": statistics.median(filter(None, trips)) / 1e3,
+        "round_trip_us": as_it_is,
+        "awake_round_trip_us": awake,
         "tcp_mbit": tcp["bits_per_second"] / 1e6,
         "packets": udp["bytes"] / 64 / udp["seconds"],
     }

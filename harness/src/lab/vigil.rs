@@ -1,11 +1,14 @@
-//! Keeps the CPUs of a shared virtual machine awake while a cell runs.
+//! Keeps the CPUs of a shared virtual machine awake while timing matters.
 //!
 //! A CPU that goes idle is handed back to the host, and a busy host can take milliseconds to return
 //! it. Threads at `SCHED_IDLE` prevent that, and give way to anything else at once.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicI64, Ordering};
+use std::thread::Thread;
 
+use fairlag_nodes::Time;
+use fairlag_nodes::quic::monotonic;
 use nix::sched::{CpuSet, sched_getaffinity, sched_setaffinity};
 use nix::unistd::Pid;
 
@@ -14,31 +17,59 @@ use super::system;
 /// A larger machine has no need to burn all its CPUs for a few dozen nodes.
 const MOST_CPUS: usize = 8;
 
-/// Lasts until it is dropped.
-pub struct Vigil(Arc<AtomicBool>);
+/// Costs nothing except as `keep_until` asks, and ends when it is dropped.
+pub struct Vigil {
+    orders: Arc<Orders>,
+    keepers: Vec<Thread>,
+}
+
+#[derive(Default)]
+struct Orders {
+    /// On the monotonic clock, in nanoseconds.
+    until: AtomicI64,
+    is_over: AtomicBool,
+}
 
 impl Vigil {
-    pub fn begin() -> Self {
-        let is_over = Arc::new(AtomicBool::new(false));
-        for cpu in cpus_to_keep() {
-            let is_over = is_over.clone();
-            std::thread::spawn(move || {
-                let mut only = CpuSet::new();
-                let pinned =
-                    (only.set(cpu)).and_then(|()| sched_setaffinity(Pid::from_raw(0), &only));
-                if pinned.is_ok() && system::run_when_idle() {
-                    // No `spin_loop`: a host takes that hint as leave to run somebody else.
-                    while !is_over.load(Ordering::Relaxed) {}
-                }
-            });
-        }
-        Self(is_over)
+    pub fn new() -> Self {
+        Self::over(cpus_to_keep())
+    }
+
+    fn over(cpus: Vec<usize>) -> Self {
+        let orders = Arc::new(Orders::default());
+        let keepers = cpus.into_iter().map(|cpu| {
+            let orders = orders.clone();
+            let keeper = std::thread::spawn(move || keep(cpu, &orders));
+            keeper.thread().clone()
+        });
+        let keepers = keepers.collect();
+        Self { orders, keepers }
+    }
+
+    pub fn keep_until(&self, end: Time) {
+        self.orders.until.store(end.nanos(), Ordering::Relaxed);
+        self.keepers.iter().for_each(Thread::unpark);
     }
 }
 
 impl Drop for Vigil {
     fn drop(&mut self) {
-        self.0.store(true, Ordering::Relaxed);
+        self.orders.is_over.store(true, Ordering::Relaxed);
+        self.keepers.iter().for_each(Thread::unpark);
+    }
+}
+
+fn keep(cpu: usize, orders: &Orders) {
+    let mut only = CpuSet::new();
+    let pinned = (only.set(cpu)).and_then(|()| sched_setaffinity(Pid::from_raw(0), &only));
+    if pinned.is_err() || !system::run_when_idle() {
+        return;
+    }
+    // No `spin_loop`: a host takes that hint as leave to run somebody else.
+    while !orders.is_over.load(Ordering::Relaxed) {
+        if monotonic().nanos() >= orders.until.load(Ordering::Relaxed) {
+            std::thread::park();
+        }
     }
 }
 

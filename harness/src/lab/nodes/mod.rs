@@ -56,7 +56,8 @@ pub fn play<S: Serialize, E: DeserializeOwned + Send + 'static>(
     processes.order_all(&Order::Connect)?;
     processes.gather("connect", limit, |_, it| matches!(it, Report::Connected))?;
 
-    let _vigil = Vigil::begin();
+    let vigil = Vigil::new();
+    vigil.keep_until(Time::MAX);
     let epoch = monotonic() + NOTICE + NOTICE_PER_NODE * stage.nodes.len() as i64;
     let length = stage.end - Time::ZERO;
     lab.count_changes_from(epoch + (stage.warm - Time::ZERO));

@@ -19,6 +19,7 @@ use super::sender::{self, BATCH};
 use super::spinning::{Allowance, LONGEST_LEAD};
 use crate::lab::links::Books;
 use crate::lab::system::{self, Priority};
+use crate::lab::vigil::Vigil;
 use crate::lab::wiring;
 use crate::link::Model;
 use crate::topology::Network;
@@ -27,6 +28,8 @@ use crate::topology::Network;
 const PAUSE: Span = Span::from_micros(80);
 /// The longest that the ring goes unread, which it has room for at any speed.
 const LONGEST_NAP: Span = Span::from_millis(2);
+/// How long after a frame is due the CPUs stay awake, for its receiver to read it and answer.
+const AFTERWARDS: Span = Span::from_millis(1);
 
 pub struct Engine {
     ring: Ring,
@@ -55,12 +58,14 @@ impl Engine {
     }
 
     pub fn run(mut self) -> Result<Books> {
+        // First, so that its threads do not inherit the priority.
+        let vigil = Vigil::new();
         system::run_in_real_time(Priority::Links);
         while !self.orders.stop.load(Ordering::Relaxed) {
             let read_at = monotonic();
             let is_drained = self.take_in()?;
             if self.send_due() && is_drained {
-                self.wait(read_at)?;
+                self.wait(read_at, &vigil)?;
             }
         }
         self.books.overloaded += self.line.overflowed + system::packet_drops(&self.ring)?;
@@ -104,7 +109,7 @@ impl Engine {
         count < BATCH
     }
 
-    fn wait(&mut self, read_at: Time) -> Result<()> {
+    fn wait(&mut self, read_at: Time, vigil: &Vigil) -> Result<()> {
         let now = monotonic();
         let lead = self.allowance.lead(now);
         let deadline = self.line.deadline();
@@ -112,6 +117,9 @@ impl Engine {
             true => deadline.map(|due| due.max(now + PAUSE)),
             false => deadline.map(|due| due - lead),
         };
+        if let Some(due) = deadline.filter(|_| !self.allowance.is_flooded()) {
+            vigil.keep_until(due + AFTERWARDS);
+        }
         if alarm.is_some_and(|alarm| alarm <= now) {
             self.allowance.spin();
             return Ok(());
