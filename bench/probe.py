@@ -14,6 +14,7 @@ from common import output
 
 SECONDS = 4
 LONGEST_SERVICE = 120
+ENGINE, VIGIL = "fairlag-links", "fairlag-vigil"
 
 
 def serve(done: Path) -> None:
@@ -66,20 +67,23 @@ def measure(address: str, done: Path) -> dict[str, float]:
     }
 
 
-def engine_seconds() -> float:
-    """The CPU time of the link engine, a thread of the lab's first process."""
+def cpu_seconds(*names: str) -> float:
+    """The CPU time of the threads with these names in the lab's first process."""
     tasks = Path("/proc/1/task").iterdir()
-    (engine,) = (task for task in tasks if (task / "comm").read_text() == "fairlag-links\n")
-    return int((engine / "schedstat").read_text().split()[0]) / 1e9
+    named = [task for task in tasks if (task / "comm").read_text().strip() in names]
+    if not named:
+        raise RuntimeError(f"no thread is called {names[0]}")
+    return sum(int((task / "schedstat").read_text().split()[0]) for task in named) / 1e9
 
 
 def engine_cost(hosts: list[str]) -> dict[str, float]:
     """The engine's CPU time while idle, and for each packet sent to the hosts in turn."""
     addresses = [(socket.gethostbyname(host), 9) for host in hosts]
     sender = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
-    start = engine_seconds()
+    start = cpu_seconds(ENGINE, VIGIL)
     time.sleep(SECONDS)
-    idle = engine_seconds()
+    idle = cpu_seconds(ENGINE, VIGIL) - start
+    start = cpu_seconds(ENGINE)
     bursts, burst = 2000, 30
     for first in range(0, bursts * burst, burst):
         for number in range(first, first + burst):
@@ -87,8 +91,8 @@ def engine_cost(hosts: list[str]) -> dict[str, float]:
         time.sleep(0.001)
     time.sleep(0.1)
     return {
-        "idle_share": (idle - start) / SECONDS,
-        "packet_us": (engine_seconds() - idle) / (bursts * burst) * 1e6,
+        "idle_share": idle / SECONDS,
+        "packet_us": (cpu_seconds(ENGINE) - start) / (bursts * burst) * 1e6,
     }
 
 

@@ -32,15 +32,12 @@ struct Orders {
 
 impl Vigil {
     pub fn new() -> Self {
-        Self::over(cpus_to_keep())
-    }
-
-    fn over(cpus: Vec<usize>) -> Self {
         let orders = Arc::new(Orders::default());
-        let keepers = cpus.into_iter().map(|cpu| {
+        let keepers = cpus_to_keep().into_iter().filter_map(|cpu| {
             let orders = orders.clone();
-            let keeper = std::thread::spawn(move || keep(cpu, &orders));
-            keeper.thread().clone()
+            let keeper = std::thread::Builder::new().name("fairlag-vigil".into());
+            let keeper = keeper.spawn(move || keep(cpu, &orders)).ok()?;
+            Some(keeper.thread().clone())
         });
         let keepers = keepers.collect();
         Self { orders, keepers }
