@@ -68,6 +68,7 @@ def speed(scratch: Path) -> None:
             *excess(link, "round_trip_us"),
             *excess(link, "awake_round_trip_us"),
             summary([each[link]["packets"] for each in rounds], 1e3),
+            summary([each[link]["arrivals"] for each in rounds], 1e3),
             summary([each[link]["tcp_mbit"] for each in rounds]),
         ]
 
@@ -77,7 +78,8 @@ def speed(scratch: Path) -> None:
         "Beyond bare veth's (µs)",
         "With every CPU kept awake (µs)",
         "Beyond bare veth's then (µs)",
-        "64-byte packets (1,000/s)",
+        "64-byte packets read (1,000/s)",
+        "Reaching the host (1,000/s)",
         "One TCP stream (Mbit/s)",
     ]
     show(f"Links: median and range of {ROUNDS} rounds", header, map(row, links))

@@ -17,8 +17,16 @@ LONGEST_SERVICE = 120
 ENGINE, VIGIL = "fairlag-links", "fairlag-vigil"
 
 
+def udp_arrivals(process: str) -> int:
+    """The datagrams that reached a process's host, read or dropped at a full socket."""
+    lines = Path(f"/proc/{process}/net/snmp").read_text().splitlines()
+    names, counts = (line.split() for line in lines if line.startswith("Udp:"))
+    return sum(int(counts[names.index(name)]) for name in ("InDatagrams", "RcvbufErrors"))
+
+
 def serve(done: Path) -> None:
     """Answers irtt and iperf3 until the file `done` appears."""
+    done.with_suffix(".pid").write_text(str(os.getpid()))
     commands = [["irtt", "server", "-i", "0"], ["iperf3", "-s"], ["iperf3", "-s", "-p", "5202"]]
     servers = [subprocess.Popen(command, stdout=subprocess.DEVNULL) for command in commands]
     limit = time.monotonic() + LONGEST_SERVICE
@@ -56,7 +64,10 @@ def measure(address: str, done: Path) -> dict[str, float]:
         iperf = ["iperf3", "-J", "-c", address, "-t", str(SECONDS)]
         tcp = json.loads(output(*iperf, "-O", "1", timeout=40))["end"]["sum_received"]
         flood = [*iperf, "-p", "5202", "-u", "-b", "0", "-l", "64"]
+        server = done.with_suffix(".pid").read_text()
+        before = udp_arrivals(server)
         udp = json.loads(output(*flood, timeout=40))["end"]["sum_received"]
+        arrivals = udp_arrivals(server) - before
     finally:
         done.touch()
     return {
@@ -64,6 +75,7 @@ def measure(address: str, done: Path) -> dict[str, float]:
         "awake_round_trip_us": awake,
         "tcp_mbit": tcp["bits_per_second"] / 1e6,
         "packets": udp["bytes"] / 64 / udp["seconds"],
+        "arrivals": arrivals / udp["seconds"],
     }
 
 
