@@ -23,13 +23,16 @@ pub struct Arguments {
     /// Where to write [default: DIR itself for one run, results/comparison for several]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
+    /// Print the full tables, not only the summary
+    #[arg(long)]
+    tables: bool,
 }
 
-pub fn run(Arguments { runs, out }: Arguments) -> Result<ExitCode> {
+pub fn run(Arguments { runs, out, tables }: Arguments) -> Result<ExitCode> {
     let text = match (&runs[..], out) {
         ([only], out) if out.as_ref().is_none_or(|out| same(only, out)) => {
             let (store, run) = open(only)?;
-            experiment::report(&store, &run)? + &report::whereabouts(&store)
+            experiment::report(&store, &run, tables)? + &report::whereabouts(&store)
         }
         (_, out) => {
             let out = out.unwrap_or_else(|| "results/comparison".into());
@@ -39,7 +42,7 @@ pub fn run(Arguments { runs, out }: Arguments) -> Result<ExitCode> {
                     out.display()
                 );
             }
-            write_elsewhere(&runs, &out)?
+            write_elsewhere(&runs, &out, tables)?
         }
     };
     std::io::stdout().write_all(text.as_bytes())?;
@@ -51,7 +54,7 @@ fn same(one: &Path, other: &Path) -> bool {
         .is_ok_and(|one| other.canonicalize().is_ok_and(|other| one == other))
 }
 
-fn write_elsewhere(runs: &[PathBuf], out: &Path) -> Result<String> {
+fn write_elsewhere(runs: &[PathBuf], out: &Path, tables: bool) -> Result<String> {
     let experiment = open(&runs[0])?.1.experiment;
     // One at a time, since a store is locked and a run may be named twice.
     let opened = runs.iter().map(|directory| {
@@ -67,14 +70,14 @@ fn write_elsewhere(runs: &[PathBuf], out: &Path) -> Result<String> {
             opened.map(|it| it.and_then(|it| Ok((it.0, sma::Report::load(&it.1, &it.2)?))));
         let (reports, store) = (reports.collect::<Result<Vec<_>>>()?, Store::open(out)?);
         return match &reports[..] {
-            [(_, only)] => Ok(only.write(&store)? + &report::whereabouts(&store)),
+            [(_, only)] => Ok(only.write(&store, tables)? + &report::whereabouts(&store)),
             several => sma::compare(&store, several),
         };
     }
     let reports = opened.map(|it| it.and_then(|it| Ok((it.0, Report::load(&it.1, &it.2)?))));
     let (reports, store) = (reports.collect::<Result<Vec<_>>>()?, Store::open(out)?);
     match &reports[..] {
-        [(_, only)] => Ok(only.write(&store)? + &report::whereabouts(&store)),
+        [(_, only)] => Ok(only.write(&store, tables)? + &report::whereabouts(&store)),
         several => report::compare(&store, several),
     }
 }

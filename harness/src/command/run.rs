@@ -58,6 +58,9 @@ pub struct Arguments {
     /// Finish an interrupted run, keeping its finished cells
     #[arg(long)]
     resume: bool,
+    /// Print the full tables, not only the summary
+    #[arg(long)]
+    tables: bool,
     #[command(flatten)]
     slurm: slurm::Options,
 }
@@ -160,7 +163,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
             |index, runner| experiment.play(index, runner),
         )?;
     }
-    let report = experiment::report(store, &run)?;
+    let report = experiment::report(store, &run, arguments.tables)?;
     let home = directory.finish(&run)?;
     print!("{report}{}", contest::report::whereabouts(&home));
     Ok(ExitCode::SUCCESS)

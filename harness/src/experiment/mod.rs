@@ -76,9 +76,10 @@ impl<'a> Experiment<'a> {
 }
 
 /// Makes the tables and figures of the run in `store` from its logs, and gives the text for stdout.
-pub fn report(store: &Store, run: &record::Run) -> Result<String> {
+/// That is a summary, and with `tables` the full tables too.
+pub fn report(store: &Store, run: &record::Run, tables: bool) -> Result<String> {
     match run.experiment {
-        record::Experiment::Contest => contest::report::write(store, run),
-        record::Experiment::Sma => sma::Report::load(store, run)?.write(store),
+        record::Experiment::Contest => contest::report::write(store, run, tables),
+        record::Experiment::Sma => sma::Report::load(store, run)?.write(store, tables),
     }
 }

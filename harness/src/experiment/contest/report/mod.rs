@@ -28,8 +28,8 @@ use scored::Scored;
 
 /// Scores the run in `store`, writes its tables and figures there, and returns the text for stdout.
 /// That leaves out [`whereabouts`], since a run may yet move.
-pub fn write(store: &Store, run: &record::Run) -> Result<String> {
-    Report::load(store, run)?.write(store)
+pub fn write(store: &Store, run: &record::Run, tables: bool) -> Result<String> {
+    Report::load(store, run)?.write(store, tables)
 }
 
 /// A run with every cell scored.
@@ -60,7 +60,7 @@ impl Report {
     }
 
     /// Writes the tables, the figures and the page, and returns the text for stdout.
-    pub fn write(&self, store: &Store) -> Result<String> {
+    pub fn write(&self, store: &Store, _tables: bool) -> Result<String> {
         let verdicts = verdicts::judge(&self.cells(), &self.studies());
         let figures = figures::all(self)?;
         tables::save(store, self, &verdicts)?;

@@ -51,7 +51,7 @@ impl Report {
     }
 
     /// Writes the tables, the figures and the page, and gives the text for stdout.
-    pub fn write(&self, to: &Store) -> Result<String> {
+    pub fn write(&self, to: &Store, _tables: bool) -> Result<String> {
         let (run, all) = (&self.run, self.cells());
         let variants = all.by(|it| it.varied());
         let verdicts = verdicts::judge(&variants);
