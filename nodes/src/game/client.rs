@@ -144,6 +144,15 @@ impl Client {
         }
     }
 
+    /// Logs the player's view, which a subscription to the whole world does not show.
+    fn log_view(&self, out: &mut Out) {
+        let area = self.view();
+        out.log(Event::Looks(Filter {
+            area,
+            ..self.filter()
+        }));
+    }
+
     fn learn(&mut self, now: Time, news: &News, out: &mut Out) {
         if self.last_sent.is_none() {
             // Players who join together must not beat in step.
@@ -193,7 +202,10 @@ impl Client {
     fn perform(&mut self, now: Time, task: Task, out: &mut Out) {
         let agent = self.setup.agent;
         match task {
-            Task::Join => out.send_reliably(agent, Message::Look(self.filter())),
+            Task::Join => {
+                out.send_reliably(agent, Message::Look(self.filter()));
+                self.log_view(out);
+            }
             Task::Leave => {
                 out.send_reliably(agent, Message::Leave);
                 self.has_left = true;
@@ -250,7 +262,7 @@ impl Client {
     }
 
     fn drive(&mut self, now: Time, out: &mut Out) {
-        let before = self.filter();
+        let (before, view) = (self.filter(), self.view());
         let Some(tank) = self.tank.as_mut().filter(|tank| now < tank.setup.until) else {
             return;
         };
@@ -267,6 +279,9 @@ impl Client {
         self.send(now, action, out);
         if self.filter() != before {
             out.send_reliably(self.setup.agent, Message::Look(self.filter()));
+        }
+        if self.view() != view {
+            self.log_view(out);
         }
     }
 

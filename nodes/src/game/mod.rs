@@ -56,6 +56,8 @@ pub enum Event {
     Drop(PlayerId, Deed),
     /// The player received the update that this move caused.
     Receive(PlayerId, Move),
+    /// What a player sees from now on, whatever they subscribe to.
+    Looks(Filter),
     /// This server gave up the player's tank.
     HandedOver(PlayerId),
     TookOver(PlayerId),
