@@ -21,21 +21,23 @@ pub struct Contest {
     /// while its claims came in, and while the actions behind its update and its outcome were
     /// answered. Empty on separate clocks.
     pub windows: Vec<RangeInclusive<Time>>,
-    pub(super) update: u32,
+    /// The number of the update that was contested.
+    pub update: u32,
     /// One for each player who reacted.
     pub(super) claims: Vec<Claim>,
     /// The winner. Several share the win if the log cannot tell them apart.
-    pub(super) winners: Vec<u32>,
+    pub winners: Vec<u32>,
     /// The update that the winner caused.
     pub(super) outcome: Option<u32>,
     /// Milliseconds from the update's cause until players saw the outcome, less the winner's σ.
-    pub(super) resolution: Option<f64>,
+    pub resolution: Option<f64>,
 }
 
 /// A player's first reaction to an update.
 #[derive(Clone, Debug)]
 pub(super) struct Claim {
     pub player: u32,
+    pub action: u32,
     /// When the player received the update.
     pub seen: Time,
     /// σ.
@@ -48,41 +50,54 @@ pub(super) struct Claim {
 #[derive(Clone, Copy)]
 struct Reply<'a> {
     action: &'a Action,
+    number: u32,
     sent: Time,
     out_of_order: bool,
 }
 
+/// The updates that anyone claimed, in order.
+#[derive(Default)]
+pub(super) struct Claimed {
+    pub contests: Vec<Contest>,
+    /// Each update that only one player claimed, and that player.
+    pub alone: Vec<(u32, u32)>,
+}
+
 /// Finds the log's contests, and counts the claims that are of no use.
-pub(super) fn find(log: &Log, left_out: &mut LeftOut) -> Vec<Contest> {
+pub(super) fn find(log: &Log, left_out: &mut LeftOut) -> Claimed {
     let out_of_order = order::out_of_player_order(log);
     let mut replies: Vec<_> = (0u32..)
         .zip(&log.actions)
         .filter_map(|(number, a)| Some((a.reacts_to?, a.player, a.sent?, number)))
         .collect();
     replies.sort_unstable();
-    let contests = replies.chunk_by(|a, b| a.0 == b.0).filter_map(|group| {
+    let mut claimed = Claimed::default();
+    for group in replies.chunk_by(|a, b| a.0 == b.0) {
         let replies = group.iter().map(|&(_, _, sent, number)| Reply {
             action: &log.actions[number as usize],
+            number,
             sent,
             out_of_order: out_of_order[number as usize],
         });
-        Contest::of(log, group[0].0, &replies.collect::<Vec<_>>(), left_out)
-    });
-    contests.collect()
+        let (update, replies) = (group[0].0, replies.collect::<Vec<_>>());
+        match &reactions(log, update, &replies, left_out)[..] {
+            [] => {}
+            [(only, _)] => claimed.alone.push((update, only.action.player)),
+            several => (claimed.contests).push(Contest::of(log, update, &replies, several)),
+        }
+    }
+    claimed
 }
 
 impl Contest {
     /// `replies` are sorted by player and then by time.
-    fn of(log: &Log, update: u32, replies: &[Reply], left_out: &mut LeftOut) -> Option<Self> {
-        let reactions = reactions(log, update, replies, left_out);
-        if reactions.len() < 2 {
-            return None;
-        }
+    fn of(log: &Log, update: u32, replies: &[Reply], reactions: &[(Reply, Span)]) -> Self {
         let runs = reactions.iter().filter_map(|(reply, _)| reply.action.run);
         let mut stamps: Vec<_> = runs.map(|run| (run.turn, run.stamp)).collect();
         stamps.sort_unstable();
         let claim = |&(reply, reaction): &(Reply, Span)| Claim {
             player: reply.action.player,
+            action: reply.number,
             seen: reply.sent - reaction,
             reaction,
             ran: reply
@@ -113,11 +128,11 @@ impl Contest {
             contest.windows = windows(log, update, replies, &winners);
             contest.resolution = resolution(log, update, &winners);
         }
-        Some(contest)
+        contest
     }
 
     /// The pairs of claims that ran in the order of their reactions, and all pairs that ran.
-    pub(super) fn pairs(&self) -> (f64, f64) {
+    pub fn pairs(&self) -> (f64, f64) {
         let ran = self
             .claims
             .iter()
@@ -126,7 +141,7 @@ impl Contest {
     }
 
     /// The players who reacted soonest, whether or not their claims ran.
-    pub(super) fn quickest(&self) -> Vec<u32> {
+    pub fn quickest(&self) -> Vec<u32> {
         let best = self.claims.iter().map(|claim| claim.reaction).min();
         let quickest = self
             .claims
@@ -136,7 +151,7 @@ impl Contest {
     }
 
     /// How much of the win went to the quickest reaction. Unknown if a winner's σ is.
-    pub(super) fn won_by_quickest(&self) -> Option<f64> {
+    pub fn won_by_quickest(&self) -> Option<f64> {
         let quickest = self.quickest();
         let mut share = 0.0;
         for winner in &self.winners {

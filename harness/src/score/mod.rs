@@ -6,7 +6,9 @@
 pub mod columns;
 mod contest;
 mod log;
+mod mixtures;
 mod order;
+mod participation;
 mod response;
 mod standing;
 mod stats;
@@ -18,6 +20,7 @@ mod warnings;
 
 pub use contest::Contest;
 pub use log::{Clocks, Log};
+pub use participation::{is_low_participation, low_participation};
 pub use response::Response;
 pub use standing::Standing;
 pub use stats::{Average, Estimate, Mean, Repeats, Spreads, quantile};
@@ -30,7 +33,10 @@ pub struct Score {
     pub contests: Vec<Contest>,
     /// For every receiver; on separate clocks, only for the player who acted.
     pub response: Option<Response>,
-    /// The same, for the actions that reacted to an update.
+    /// The samples of `response` by cluster, in order: the cluster, which for a contest is its
+    /// [`Contest::update`], their sum and their number.
+    pub responses: Vec<(u32, f64, f64)>,
+    /// As `response`, for the actions that reacted to an update.
     pub claim_response: Option<Response>,
     /// From a contest's update being caused until players receive the update that the winning
     /// claim caused, less the winner's σ. Averaged over receivers, then over contests.
@@ -79,6 +85,11 @@ pub struct LeftOut {
 
 impl Score {
     pub fn of(log: &Log) -> Self {
+        Self::of_contests(log, |_| true)
+    }
+
+    /// As if the contests that `keep` rejects had never been. The counts of actions stay whole.
+    pub fn of_contests(log: &Log, keep: impl Fn(&Contest) -> bool) -> Self {
         let count = |pick: fn(&log::Action) -> bool| log.actions.iter().filter(|a| pick(a)).count();
         let mut left_out = LeftOut {
             unsent_actions: count(|a| a.run.is_some() && a.sent.is_none()),
@@ -86,8 +97,14 @@ impl Score {
             cut_lines: log.cut_lines.clone(),
             ..LeftOut::default()
         };
-        let contests = contest::find(log, &mut left_out);
-        let samples = response::samples(log, &contests);
+        let mut claimed = contest::find(log, &mut left_out);
+        let mut samples = response::samples(log, &claimed.contests);
+        let rejected = claimed.contests.extract_if(.., |contest| !keep(contest));
+        let rejected: Vec<_> = rejected.map(|contest| contest.update).collect();
+        samples.retain(|sample| rejected.binary_search(&sample.contest).is_err());
+        let contests = &claimed.contests;
+        let response = Response::of(samples.iter());
+        let players = standing::players(log, &claimed, &samples);
         let mut spreads: Vec<_> = contests.iter().filter_map(|c| c.spread).collect();
         // Where no claim ran at all, the server's rows are missing: that is not a rate of zero.
         let judged = if spreads.is_empty() {
@@ -105,7 +122,8 @@ impl Score {
             .iter()
             .filter_map(|c| Some((c.update, c.resolution?, 1.0)));
         Self {
-            response: Response::of(samples.iter()),
+            responses: response.iter().flat_map(|it| it.mean.parts()).collect(),
+            response,
             claim_response: Response::of(samples.iter().filter(|sample| sample.of_claim)),
             resolution: Mean::of(resolutions),
             spreads: Spreads::of(judged.iter().map(|c| c.spread.filter(|_| !c.breaks_order))),
@@ -117,12 +135,18 @@ impl Score {
             late: order::late(log),
             dropped: count(|a| a.dropped && a.run.is_none()),
             lost: count(|a| !a.dropped && a.run.is_none()),
-            players: standing::players(log, &contests, &samples),
-            teams: standing::teams(log, &contests, &samples),
-            warnings: warnings::find(log, &contests, &left_out),
+            teams: standing::teams(log, &claimed, &samples),
+            warnings: warnings::find(log, contests, &players, &left_out),
+            players,
             left_out,
-            contests,
+            contests: claimed.contests,
         }
+    }
+
+    /// The least participation of any player.
+    pub fn participation(&self) -> Option<f64> {
+        let shares = self.players.iter().filter_map(|it| it.participation);
+        shares.reduce(f64::min)
     }
 
     pub fn player(&self, name: &str) -> Option<&Standing> {

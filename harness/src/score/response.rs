@@ -19,7 +19,7 @@ pub(super) struct Sample {
     pub receiver: u32,
     /// Whether the action reacted to an update.
     pub of_claim: bool,
-    contest: u32,
+    pub contest: u32,
     wait: Span,
 }
 

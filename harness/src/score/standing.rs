@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::contest::Contest;
+use super::contest::{Claimed, Contest};
 use super::log::Log;
+use super::participation;
 use super::response::{Response, Sample};
 use super::stats::{Estimate, Mean};
 
@@ -16,6 +17,9 @@ pub struct Standing {
     pub team: Option<String>,
     /// The contests in which they reacted.
     pub entered: usize,
+    /// The share that they entered of the updates that another player claimed. In a log with
+    /// views, of those in their view.
+    pub participation: Option<f64>,
     /// Over the updates that they received.
     pub response: Option<Response>,
     /// Their share of all contests that have a winner.
@@ -28,8 +32,8 @@ pub struct Standing {
 }
 
 /// Every player of the log, sorted by name.
-pub(super) fn players(log: &Log, contests: &[Contest], samples: &[Sample]) -> Vec<Standing> {
-    let mut standings = sides(log, contests, samples, |player| {
+pub(super) fn players(log: &Log, claimed: &Claimed, samples: &[Sample]) -> Vec<Standing> {
+    let mut standings = sides(log, claimed, samples, |player| {
         Some(&log.players[player].name)
     });
     let mut players: Vec<_> = log.players.iter().collect();
@@ -41,8 +45,8 @@ pub(super) fn players(log: &Log, contests: &[Contest], samples: &[Sample]) -> Ve
 }
 
 /// Every team of the log, sorted by name.
-pub(super) fn teams(log: &Log, contests: &[Contest], samples: &[Sample]) -> Vec<Standing> {
-    sides(log, contests, samples, |player| {
+pub(super) fn teams(log: &Log, claimed: &Claimed, samples: &[Sample]) -> Vec<Standing> {
+    sides(log, claimed, samples, |player| {
         log.players[player].team.as_ref()
     })
 }
@@ -58,7 +62,7 @@ struct Tally {
 /// The standings of the sides into which `name_of` puts players.
 fn sides<'a>(
     log: &Log,
-    contests: &[Contest],
+    claimed: &Claimed,
     samples: &[Sample],
     name_of: impl Fn(usize) -> Option<&'a String>,
 ) -> Vec<Standing> {
@@ -74,6 +78,8 @@ fn sides<'a>(
             side_of[player] = Some(side);
         }
     }
+    let participation = participation::shares(log, claimed, &side_of, members.len());
+    let contests = &claimed.contests;
     let mut tallies = vec![Tally::default(); members.len()];
     for contest in contests {
         count_wins(contest, &side_of, &mut tallies);
@@ -84,18 +90,18 @@ fn sides<'a>(
         let before = |player| samples.partition_point(|s| (s.receiver as usize) < player);
         &samples[before(player)..before(player + 1)]
     };
-    let standings = members
-        .into_iter()
-        .zip(tallies)
-        .map(|((name, players), tally)| Standing {
+    let standings = members.into_iter().zip(tallies).zip(participation).map(
+        |(((name, players), tally), participation)| Standing {
             name: name.clone(),
             team: None,
             entered: tally.entered,
+            participation,
             response: Response::of(players.iter().flat_map(received)),
             win_share: Estimate::share(tally.wins, decided),
             quickest_share: (decided > 0).then(|| tally.quickest / decided as f64),
             head_start: Mean::of(tally.head_starts).map(|mean| mean.estimate()),
-        });
+        },
+    );
     standings.collect()
 }
 

@@ -31,7 +31,7 @@ pub struct Part {
 impl Story {
     /// The contests of a log on a shared clock, leaving out those whose cause it lacks.
     pub fn all(log: &Log) -> impl Iterator<Item = Self> {
-        let contests = contest::find(log, &mut LeftOut::default());
+        let contests = contest::find(log, &mut LeftOut::default()).contests;
         contests.into_iter().filter_map(|it| Self::of(log, &it))
     }
 

@@ -19,6 +19,8 @@ pub struct Summary {
     pub pair_accuracy: Option<Estimate>,
     pub fastest_wins: Option<Estimate>,
     pub complete: Option<Estimate>,
+    /// The least of any player.
+    pub participation: Option<f64>,
     pub late: usize,
     pub dropped: usize,
     pub lost: usize,
@@ -34,6 +36,7 @@ pub struct Summary {
 #[derive(Clone, Copy, Default)]
 pub struct Fared {
     pub entered: Option<usize>,
+    pub participation: Option<f64>,
     pub response: Option<Estimate>,
     pub response_p99: Option<f64>,
     pub win_share: Option<Estimate>,
@@ -66,6 +69,7 @@ impl Summary {
             pair_accuracy: score.pair_accuracy,
             fastest_wins: score.fastest_wins,
             complete: score.complete,
+            participation: score.participation(),
             late: score.late,
             dropped: score.dropped,
             lost: score.lost,
@@ -93,6 +97,7 @@ impl Summary {
             pair_accuracy: all.share(|it| it.pair_accuracy),
             fastest_wins: all.share(|it| it.fastest_wins),
             complete: all.share(|it| it.complete),
+            participation: all.value(|it| it.participation),
             late: all.total(|it| it.late),
             dropped: all.total(|it| it.dropped),
             lost: all.total(|it| it.lost),
@@ -118,6 +123,7 @@ impl Fared {
     pub fn of(standing: &Standing) -> Self {
         Self {
             entered: Some(standing.entered),
+            participation: standing.participation,
             response: mean(&standing.response).map(Average::estimate),
             response_p99: p99(&standing.response),
             win_share: standing.win_share,
@@ -134,6 +140,7 @@ impl Fared {
                 .iter()
                 .filter_map(|it| it.entered)
                 .reduce(|a, b| a + b),
+            participation: all.value(|it| it.participation),
             response: all.estimate(|it| it.response),
             response_p99: all.value(|it| it.response_p99),
             win_share: all.share(|it| it.win_share),

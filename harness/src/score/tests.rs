@@ -316,3 +316,153 @@ fn snapshots_logged_as_updates_draw_both_warnings() {
         "{warnings}"
     );
 }
+
+/// Updates `0..count`, a second apart. Each player whom `enters` accepts claims one.
+fn rounds(count: u32, players: &[&str], enters: impl Fn(&str, u32) -> bool) -> String {
+    let mut rows = String::new();
+    for round in 0..count {
+        let at = round * 1000;
+        rows += &format!("{at},execute,,,{round}\n");
+        for player in players.iter().filter(|it| enters(it, round)) {
+            let (sent, ran) = (at + 200, at + 210);
+            rows += &format!(
+                "{at},receive,{player},,{round}\n{sent},send,{player},{round},{round}\n\
+                 {ran},execute,{player},{round}\n"
+            );
+        }
+    }
+    rows
+}
+
+fn participation(standings: &[Standing]) -> Vec<Option<f64>> {
+    standings.iter().map(|it| it.participation).collect()
+}
+
+#[test]
+fn a_player_who_misses_updates_has_a_low_participation_and_is_named() {
+    let score = score(&[&rounds(10, &["a", "b", "c"], |p, n| p != "c" || n < 6)]);
+    assert_eq!(participation(&score.players), [1.0, 1.0, 0.6].map(Some));
+    assert_eq!(Summary::of(&score).participation, Some(0.6));
+    assert!(score.warnings.concat().contains("under 0.9 for c (0.60):"));
+}
+
+#[test]
+fn nine_contests_of_ten_draw_no_warning() {
+    let score = score(&[&rounds(10, &["a", "b", "c"], |p, n| p != "c" || n > 0)]);
+    assert!(!score.warnings.concat().contains("participation"));
+}
+
+#[test]
+fn in_a_duel_an_update_that_only_the_rival_claimed_is_missed() {
+    let score = score(&[&rounds(10, &["a", "b"], |p, n| p == "a" || n < 6)]);
+    assert_eq!(score.contests.len(), 6);
+    assert_eq!(participation(&score.players), [1.0, 0.6].map(Some));
+}
+
+#[test]
+fn with_views_only_the_updates_in_a_players_view_count() {
+    let rows = rounds(10, &["a", "b", "c"], |p, n| {
+        p == "a" || p == "b" && n < 8 || n < 3
+    });
+    let view = |player, rounds: std::ops::Range<u32>| {
+        String::from_iter(rounds.map(|n| format!("0,view,{player},,{n}\n")))
+    };
+    let views = [view("a", 0..10), view("b", 0..9), view("c", 1..5)].concat();
+    let score = score(&[&rows, &views, &view("c", 1..2)]);
+    assert_eq!(
+        participation(&score.players),
+        [1.0, 8.0 / 9.0, 0.5].map(Some)
+    );
+
+    let mut unknown = log(&[&rows], Clocks::Shared);
+    unknown.expect_views();
+    assert_eq!(participation(&Score::of(&unknown).players), [None; 3]);
+}
+
+#[test]
+fn a_team_takes_part_when_any_member_does() {
+    let rows = rounds(4, &["a", "b", "c"], |p, n| {
+        p == "a" || (p, n) == ("b", 0) || n == 1
+    });
+    let mut log = log(&[&rows], Clocks::Shared);
+    assert!(log.assign_team("b", "red") && log.assign_team("c", "red"));
+    assert_eq!(participation(&Score::of(&log).teams), [Some(0.5)]);
+}
+
+#[test]
+fn an_expected_player_who_logged_nothing_has_a_standing() {
+    let mut log = log(&[DUEL, "300,execute,mute,1"], Clocks::Shared);
+    let absent = log.expect_players(["near", "cut", "mute", "cut"]);
+    assert_eq!(absent, ["cut", "mute"]);
+    let score = Score::of(&log);
+    assert_eq!(
+        participation(&score.players),
+        [0.0, 1.0, 0.0, 1.0].map(Some)
+    );
+    assert_eq!(wins(&score), [0.0, 0.0, 0.0, 1.0]);
+}
+
+#[test]
+fn responses_are_summed_by_contest() {
+    let chat = "1000,send,far,chat\n1025,execute,far,chat,said\n1050,receive,far,,said";
+    let score = score(&[DUEL, chat]);
+    let [contest, (_, 50.0, 1.0)] = score.responses[..] else {
+        panic!("{:?}", score.responses)
+    };
+    assert_eq!(contest, (score.contests[0].update, 80.0, 4.0));
+}
+
+#[test]
+fn executes_that_were_not_all_written_alike_draw_a_warning() {
+    for (runs, words) in [
+        (
+            "300,execute,a,1,,1000300\n310,execute,b,1",
+            "row times are mixed: 1 of 2",
+        ),
+        (
+            "300,execute,a,1,,250\n310,execute,b,1",
+            "row times are mixed: 1 of 2",
+        ),
+        (
+            "300,execute,a,1,,-9700\n310,execute,b,1,,-9690\n250,execute,c,1",
+            "row times are mixed: 1 of 3",
+        ),
+        (
+            "300,execute,a,1,,1000300\n310,execute,b,1,,310",
+            "several clocks: 1",
+        ),
+        (
+            "300,execute,a,1,,,7\n300,execute,b,1",
+            "only some have an `order`",
+        ),
+    ] {
+        let warnings = score(&[RACE, runs]).warnings.concat();
+        assert!(warnings.contains(words), "{runs}: {warnings}");
+    }
+}
+
+#[test]
+fn stamps_may_have_another_origin_or_be_given_only_for_claims() {
+    for runs in [
+        "300,execute,a,1,,1000200\n310,execute,b,1,,1000210",
+        "300,execute,a,1,,200\n310,execute,b,1,,210\n5,send,a,0\n10,execute,a,0",
+        "300,execute,a,1,,300\n310,execute,b,1",
+    ] {
+        let score = score(&[RACE, runs, "0,execute,,,u"]);
+        assert_eq!(score.warnings, [""; 0], "{runs}");
+    }
+}
+
+#[test]
+fn a_contest_that_is_not_kept_leaves_every_measure() {
+    let slow = "1000,send,a,0\n1100,execute,a,0,v\n1200,receive,a,,v\n1200,receive,b,,v\n\
+                1400,send,a,1,v\n1410,send,b,1,v\n1500,execute,a,1\n1510,execute,b,1";
+    let log = log(&[DUEL, slow], Clocks::Shared);
+    assert_eq!(mean(&Score::of(&log).response), Some(80.0));
+    let score = Score::of_contests(&log, |it| log.player_name(it.winners[0]) == "near");
+    assert_eq!(
+        (score.contests.len(), mean(&score.response)),
+        (1, Some(20.0))
+    );
+    assert_eq!(wins(&score), [0.0, 0.0, 0.0, 1.0]);
+}

@@ -2,10 +2,10 @@
 
 use fairlag_nodes::Span;
 
-use super::LeftOut;
 use super::contest::Contest;
 use super::log::Log;
 use super::stats::quantile;
+use super::{LeftOut, Standing, low_participation, mixtures};
 
 /// Sprinters who start sooner than this are held to have guessed.
 const QUICKEST_HUMAN: Span = Span::from_millis(100);
@@ -14,7 +14,12 @@ const SLOWEST_REACTION: Span = Span::from_secs(5);
 const SLOWEST_TICK: Span = Span::from_millis(55);
 
 /// Sentences for the user, which may quote their text.
-pub(super) fn find(log: &Log, contests: &[Contest], left_out: &LeftOut) -> Vec<String> {
+pub(super) fn find(
+    log: &Log,
+    contests: &[Contest],
+    players: &[Standing],
+    left_out: &LeftOut,
+) -> Vec<String> {
     let mut warnings: Vec<_> = log.remarks.iter().cloned().collect();
     let cut = left_out.cut_lines.iter();
     warnings.extend(cut.map(|place| format!("{place}: left out 1 last line that was cut off")));
@@ -79,6 +84,9 @@ pub(super) fn find(log: &Log, contests: &[Contest], left_out: &LeftOut) -> Vec<S
                 .into(),
         );
     }
+    let shares = players.iter().map(|it| (&*it.name, it.participation));
+    warnings.extend(low_participation(shares));
+    warnings.extend(mixtures::warnings(log, contests));
     warnings.extend(inhuman_reactions(contests));
     warnings.extend(tick_rate(contests));
     warnings

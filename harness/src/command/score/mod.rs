@@ -23,7 +23,8 @@ use thresholds::Thresholds;
 #[command(after_help = "Examples:
   fairlag score events.csv
   fairlag score server.csv clients/*.csv --out scored
-  fairlag score playtest/*.csv --clocks separate")]
+  fairlag score playtest/*.csv --clocks separate
+  fairlag score playtest/*.csv --players ann,bob,cy --min-participation 0.9")]
 pub struct Arguments {
     /// One game's log, in one file or several: time_ns,event,player,action,update,stamp_ns
     #[arg(required = true, value_name = "EVENTS.csv")]
@@ -62,10 +63,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         );
     }
     let mut log = Log::read(&files, clocks)?;
-    assign(&teams, &mut log)?;
-    let score = Score::of(&log);
-    drop(log);
-    if score.players.is_empty() {
+    if !log.has_players() {
         let names: Vec<_> = files
             .iter()
             .map(|file| file.display().to_string())
@@ -75,6 +73,13 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
             names.join(", ")
         );
     }
+    let absent = log.expect_players(thresholds.players());
+    assign(&teams, &mut log)?;
+    let mut score = Score::of(&log);
+    drop(log);
+    score.warnings.extend(absent.iter().map(|name| {
+        format!("--players names {name:?}, but the log has no send or receive of theirs")
+    }));
     for warning in &score.warnings {
         eprintln!("warning: {}", printable(warning));
     }
@@ -83,7 +88,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         save(&out, &score, clocks)?;
         text += &format!("\nTables and figures: {}\n", out.display());
     }
-    let (table, failures) = thresholds.judge(&score);
+    let (table, failures) = thresholds.judge(&score, &absent);
     text.extend(table.map(|table| format!("\n{table}")));
     match std::io::stdout().write_all(text.as_bytes()) {
         // A reader that stops early, such as `head`, must not change the exit status.

@@ -3,7 +3,7 @@
 use fairlag_nodes::Span;
 
 use crate::report::{Field, Table, fixed};
-use crate::score::{Clocks, Estimate, Mean, Score, Standing};
+use crate::score::{Clocks, Estimate, Mean, Score, Standing, is_low_participation};
 
 /// The most players or teams in a printed table or a figure.
 const MOST_SHOWN: usize = 40;
@@ -64,6 +64,10 @@ pub fn measures(score: &Score, clocks: Clocks) -> Table {
         row(&format!("fairness rate at {theta}"), estimate(rate, 3));
     }
     row("complete", estimate(score.complete, 3));
+    row(
+        "least participation",
+        [Field::fixed(score.participation(), 3), "".into()],
+    );
     let mean = score.response.as_ref().map(|all| all.mean.estimate());
     row(&format!("mean {response} (ms)"), estimate(mean, 2));
     row(
@@ -91,6 +95,7 @@ pub fn standings(side: &str, standings: &[Standing], clocks: Clocks) -> Table {
         "95% interval",
         "quickest",
         &response,
+        "participation",
     ]);
     for standing in ranked(standings) {
         let [head_start, head_start_interval] = estimate(standing.head_start, 2);
@@ -103,14 +108,25 @@ pub fn standings(side: &str, standings: &[Standing], clocks: Clocks) -> Table {
             standing.name.as_str().into(),
             head_start,
             head_start_interval,
-            standing.head_start.map(stands).into(),
+            stands_if_present(standing).into(),
             wins,
             wins_interval,
             Field::fixed(standing.quickest_share, 3),
             Field::fixed(response, 2),
+            Field::fixed(standing.participation, 3),
         ]);
     }
     table
+}
+
+/// A head start says nothing of the contests that were missed.
+fn stands_if_present(standing: &Standing) -> Option<String> {
+    let misses = standing.participation.is_some_and(is_low_participation);
+    match (standing.head_start.map(stands), misses) {
+        (Some(word), true) => Some(format!("misses contests, else {word}")),
+        (None, true) => Some("misses contests".to_owned()),
+        (word, false) => word.map(str::to_owned),
+    }
 }
 
 pub fn stands(head_start: Estimate) -> &'static str {

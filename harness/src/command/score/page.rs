@@ -2,7 +2,7 @@
 
 use super::overview::{self, HEAD_START};
 use crate::report::{Answer, Block, Figure, Page, Section, fixed};
-use crate::score::{Clocks, Score, Standing};
+use crate::score::{Clocks, Score, Standing, is_low_participation};
 
 pub fn of(score: &Score, clocks: Clocks, figures: Vec<Figure>) -> Page {
     let standings = |side, standings: &[Standing]| {
@@ -61,6 +61,15 @@ fn fairness(score: &Score) -> Vec<Block> {
         text += &format!(
             " The largest head start is {} ms, for {name}.",
             fixed(lead.value, 2)
+        );
+    }
+    let shares = score.players.iter();
+    let shares = shares.filter_map(|it| Some((&it.name, it.participation?)));
+    let least = shares.min_by(|a, b| a.1.total_cmp(&b.1));
+    if let Some((name, share)) = least.filter(|it| is_low_participation(it.1)) {
+        text += &format!(
+            " But {name} entered only {}% of the contests, and these figures leave out the rest.",
+            fixed(100.0 * share, 1)
         );
     }
     vec![Block::Text(text), Block::Note(HEAD_START.to_owned())]

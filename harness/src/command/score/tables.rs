@@ -29,8 +29,8 @@ fn summary(score: &Score, clocks: &str) -> Table {
     let after_lost = 1 + names.iter().take_while(|&&name| name != "lost").count();
     names.splice(after_lost..after_lost, ["disturbed", "trust"]);
     fields.splice(after_lost..after_lost, repeat_n(Field::Empty, 2));
-    names.push("clocks");
-    fields.push(clocks.into());
+    names.extend(["clocks", "participation"]);
+    fields.extend([clocks.into(), score.participation().into()]);
     table(names, [fields])
 }
 
@@ -57,9 +57,13 @@ fn players(score: &Score, clocks: &str) -> Table {
         [player.name.as_str().into(), Field::Empty]
             .into_iter()
             .chain(columns::fields(STANDING, &Fared::of(player)))
-            .chain([player.team.as_deref().into(), clocks.into()])
+            .chain([
+                player.team.as_deref().into(),
+                clocks.into(),
+                player.participation.into(),
+            ])
     });
-    table(names.chain(["team", "clocks"]), rows)
+    table(names.chain(["team", "clocks", "participation"]), rows)
 }
 
 fn teams(score: &Score, clocks: &str) -> Table {
@@ -67,9 +71,9 @@ fn teams(score: &Score, clocks: &str) -> Table {
     let rows = score.teams.iter().map(|team| {
         let name = [team.name.as_str().into()].into_iter();
         name.chain(columns::fields(STANDING, &Fared::of(team)))
-            .chain([clocks.into()])
+            .chain([clocks.into(), team.participation.into()])
     });
-    table(names.chain(["clocks"]), rows)
+    table(names.chain(["clocks", "participation"]), rows)
 }
 
 fn table(

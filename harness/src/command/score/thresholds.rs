@@ -1,16 +1,21 @@
 //! Bounds on the measures, with which a team can gate its builds.
 
+use std::collections::HashSet;
+
 use fairlag_nodes::Span;
 
 use crate::report::{Field, Table};
 use crate::score::{Estimate, Score};
-use crate::sheet::{Notation, unit_exponent};
+use crate::sheet::{self, Notation, unit_exponent};
 
 #[derive(clap::Args)]
 #[command(
     next_help_heading = "Thresholds (exit status 1 if one is missed, or its measure is undefined)"
 )]
 pub struct Thresholds {
+    /// Players who must all be in the log. Put a name that holds a comma in double quotes
+    #[arg(long, value_name = "A,B", value_parser = names, allow_hyphen_values = true)]
+    players: Vec<Names>,
     /// Least share of pairs of claims in which the quicker reaction ran first
     #[arg(long, value_name = "SHARE", value_parser = share)]
     min_pair_accuracy: Option<f64>,
@@ -20,6 +25,9 @@ pub struct Thresholds {
     /// Least share of contests in which every claim ran
     #[arg(long, value_name = "SHARE", value_parser = share)]
     min_complete: Option<f64>,
+    /// Least share of the contests that any player entered
+    #[arg(long, value_name = "SHARE", value_parser = share)]
+    min_participation: Option<f64>,
     /// Least fairness rate at --theta
     #[arg(long, value_name = "SHARE", value_parser = share, requires = "theta")]
     min_fairness_rate: Option<f64>,
@@ -46,12 +54,21 @@ pub struct Thresholds {
     max_response_p99: Option<Span>,
 }
 
+#[derive(Clone)]
+struct Names(Vec<String>);
+
 /// Forgives the rounding of sums, so that a measure exactly at its bound meets it.
 const ROUNDING: f64 = 1e-9;
 
 impl Thresholds {
+    /// Those who must be in the log.
+    pub fn players(&self) -> impl Iterator<Item = &str> {
+        self.players.iter().flat_map(|it| &it.0).map(|it| &**it)
+    }
+
     /// A table of the thresholds that were given, if any, and the flags of those that are not met.
-    pub fn judge(&self, score: &Score) -> (Option<Table>, Vec<&'static str>) {
+    /// `absent` are those of [`Self::players`] who are not in the log.
+    pub fn judge(&self, score: &Score, absent: &[&str]) -> (Option<Table>, Vec<&'static str>) {
         let value = |estimate: Option<Estimate>| estimate.map(|estimate| estimate.value);
         let rate = score
             .spreads
@@ -75,6 +92,11 @@ impl Thresholds {
                 value(score.fastest_wins),
             ),
             ("--min-complete", self.min_complete, value(score.complete)),
+            (
+                "--min-participation",
+                self.min_participation,
+                score.participation(),
+            ),
             ("--min-fairness-rate", self.min_fairness_rate, value(rate)),
             (
                 "--min-contests",
@@ -119,8 +141,19 @@ impl Thresholds {
                 measured.map(|m| bound.millis() - m),
             ))
         });
+        let expected = self.players().collect::<HashSet<_>>().len();
+        let players = (expected > 0).then(|| {
+            let present = (expected - absent.len()) as f64;
+            let room = present - expected as f64;
+            (
+                format!("--players ({expected} named)"),
+                "--players",
+                Some(present),
+                Some(room),
+            )
+        });
         let (mut table, mut failures) = (None, Vec::new());
-        for (threshold, flag, measured, room) in floors.chain(ceilings) {
+        for (threshold, flag, measured, room) in players.into_iter().chain(floors).chain(ceilings) {
             let met = room.map(|room| room >= -ROUNDING);
             let outcome = met.map_or("undefined", |met| if met { "met" } else { "missed" });
             table
@@ -129,6 +162,14 @@ impl Thresholds {
             failures.extend((met != Some(true)).then_some(flag));
         }
         (table, failures)
+    }
+}
+
+fn names(text: &str) -> Result<Names, &'static str> {
+    let names = sheet::list(text);
+    match names.is_empty() || names.iter().any(String::is_empty) {
+        true => Err("write names with commas between them, such as ann,bob"),
+        false => Ok(Names(names)),
     }
 }
 

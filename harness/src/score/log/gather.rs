@@ -20,6 +20,7 @@ pub enum Event {
     Execute,
     Drop,
     Receive,
+    View,
 }
 
 /// A row that has what its event needs. An empty id is an absent one.
@@ -29,6 +30,8 @@ pub struct Row<'a> {
     pub turn: Turn,
     pub stamp: Time,
     pub won: bool,
+    pub has_stamp: bool,
+    pub has_order: bool,
     pub player: &'a str,
     pub action: &'a str,
     pub update: &'a str,
@@ -62,6 +65,7 @@ impl<'a> Rows<'a> {
                 regions: Vec::new(),
                 causes: Vec::new(),
                 receipts: Vec::new(),
+                views: None,
                 repeated_rows: 0,
                 cut_lines: Vec::new(),
                 remarks: BTreeSet::new(),
@@ -105,6 +109,11 @@ impl<'a> Rows<'a> {
                 self.log.receipts.extend(receipt);
                 false
             }
+            Event::View => {
+                let views = self.log.views.get_or_insert_default();
+                views.extend(update.map(|update| (update, player)));
+                false
+            }
             Event::Send => {
                 let action = self.action(player, row.action);
                 let known = action.sent;
@@ -125,6 +134,8 @@ impl<'a> Rows<'a> {
                     queue: self.queues.number(row.queue.as_bytes()),
                     caused: update,
                     won: row.won,
+                    has_stamp: row.has_stamp,
+                    has_order: row.has_order,
                     place,
                 };
                 let action = self.action(player, row.action);
@@ -138,6 +149,11 @@ impl<'a> Rows<'a> {
         };
         self.log.repeated_rows += usize::from(repeated);
         Ok(())
+    }
+
+    /// How many have been added.
+    pub fn count(&self) -> usize {
+        self.count
     }
 
     pub fn note_cut_line(&mut self, place: Place) {
@@ -156,6 +172,7 @@ impl<'a> Rows<'a> {
             .sort_unstable_by_key(|r| (r.update, r.player, r.time));
         log.receipts.dedup_by_key(|r| (r.update, r.player));
         log.repeated_rows += rows - log.receipts.len();
+        log.views.iter_mut().for_each(|views| views.sort_unstable());
         self.find_causes();
         if clocks == Clocks::Shared {
             self.check_one_clock()?;
@@ -231,9 +248,10 @@ impl<'a> Rows<'a> {
             refuse!("{place}: the log has more than {MAX_PLAYERS} players; score it in parts");
         }
         if number as usize == self.log.players.len() {
-            let name = row.player.to_owned();
-            self.log.players.push(Player { name, team: None });
+            self.log.players.push(Player::new(row.player));
         }
+        self.log.players[number as usize].is_present |=
+            matches!(row.event, Event::Send | Event::Receive);
         if !row.team.is_empty() {
             let team = &mut self.log.players[number as usize].team;
             let team = team.get_or_insert_with(|| row.team.to_owned());

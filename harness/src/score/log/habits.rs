@@ -14,7 +14,7 @@ use crate::sheet;
 #[derive(Default)]
 pub struct Habits {
     /// By [`Event`]: the fewest cells in a line.
-    narrowest: [Option<usize>; 4],
+    narrowest: [Option<usize>; 5],
     times: Range,
     /// Of `execute` rows: time less stamp, the latest turn, and whether turns ever went back.
     lags: Range,

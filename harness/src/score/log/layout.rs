@@ -132,6 +132,7 @@ impl Layout {
             ("send", Event::Send),
             ("execute", Event::Execute),
             ("drop", Event::Drop),
+            ("view", Event::View),
         ];
         Some(
             events
@@ -149,7 +150,8 @@ impl Layout {
 
     pub fn row<'a>(&self, line: &'a sheet::Row, place: Place) -> Result<Row<'a>, Fault> {
         let event = self.event(line).ok_or_else(|| {
-            let problem = "is not send, execute, drop or receive; correct it, or remove the line";
+            let problem =
+                "is not send, execute, drop, view or receive; correct it, or remove the line";
             self.fault(line, Column::Event, problem)
         })?;
         let (width, expected) = (line.width(), self.header.width());
@@ -182,6 +184,8 @@ impl Layout {
             },
             stamp: Time::from_nanos(time),
             won: false,
+            has_stamp: !self.cell(line, Column::Stamp).is_empty(),
+            has_order: !self.cell(line, Column::Order).is_empty(),
             player: self.id(line, Column::Player)?,
             action: self.id(line, Column::Action)?,
             update: self.id(line, Column::Update)?,
@@ -197,7 +201,7 @@ impl Layout {
             row.won = self.won(line)?;
         }
         let needed: &[_] = match event {
-            Event::Receive => &[Column::Player, Column::Update],
+            Event::Receive | Event::View => &[Column::Player, Column::Update],
             // The server made an update unasked.
             Event::Execute if row.player.is_empty() && row.action.is_empty() => &[Column::Update],
             _ => &[Column::Player, Column::Action],

@@ -6,7 +6,7 @@ mod ids;
 mod layout;
 mod read;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -34,6 +34,8 @@ pub struct Log {
     pub(super) causes: Vec<Option<Cause>>,
     /// Each player's first sight of each update, sorted by update and then player.
     pub(super) receipts: Vec<Receipt>,
+    /// Each update with each player who had it in view, sorted. Absent if all see everything.
+    pub(super) views: Option<Vec<(u32, u32)>>,
     /// Rows that repeat an earlier one's event.
     pub(super) repeated_rows: usize,
     /// Where a last line was cut off.
@@ -46,6 +48,18 @@ pub struct Log {
 pub(super) struct Player {
     pub name: String,
     pub team: Option<String>,
+    /// Whether they sent or received anything. Other rows only speak of them.
+    pub is_present: bool,
+}
+
+impl Player {
+    fn new(name: &str) -> Self {
+        Self {
+            name: name.to_owned(),
+            team: None,
+            is_present: false,
+        }
+    }
 }
 
 #[derive(Clone)]
@@ -66,6 +80,9 @@ pub(super) struct Run {
     pub queue: u32,
     pub caused: Option<u32>,
     pub won: bool,
+    /// Whether the row gave a stamp, and whether an order.
+    pub has_stamp: bool,
+    pub has_order: bool,
     place: Place,
 }
 
@@ -131,12 +148,47 @@ impl Log {
         Ok(())
     }
 
+    pub fn has_players(&self) -> bool {
+        !self.players.is_empty()
+    }
+
+    /// Users' text.
+    pub fn player_name(&self, player: u32) -> &str {
+        &self.players[player as usize].name
+    }
+
     /// Puts a player in a team, whatever the log says. False if the log has no such player.
     pub fn assign_team(&mut self, player: &str, team: &str) -> bool {
         let found = self.players.iter_mut().find(|known| known.name == player);
         found
             .map(|player| player.team = Some(team.to_owned()))
             .is_some()
+    }
+
+    /// Adds the players who should have played and whom the log never mentions, so that they have
+    /// a standing too. Gives all of `names` who neither sent nor received anything.
+    pub fn expect_players<'a>(&mut self, names: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
+        let known = self
+            .players
+            .iter()
+            .map(|it| (it.name.clone(), it.is_present));
+        let mut known: HashMap<_, _> = known.collect();
+        let mut absent = Vec::new();
+        for name in names {
+            // Whoever is named twice is given once.
+            let is_present = known.insert(name.to_owned(), true);
+            if is_present.is_none() {
+                self.players.push(Player::new(name));
+            }
+            absent.extend((is_present != Some(true)).then_some(name));
+        }
+        absent
+    }
+
+    /// Says that players see only part of the world. If the log does not tell which part, their
+    /// participation is then undefined.
+    pub fn expect_views(&mut self) {
+        self.views.get_or_insert_default();
     }
 
     /// The part that happened in one region: the actions that it ran, the updates that they caused,
@@ -164,7 +216,12 @@ impl Log {
             Some(Cause { action, ..cause? })
         });
         let receipts = self.receipts.iter().filter(|it| began_here(it.update));
+        let views = self.views.as_ref().map(|views| {
+            let here = views.iter().filter(|it| began_here(it.0));
+            here.copied().collect()
+        });
         Self {
+            views,
             clocks: self.clocks,
             players: self.players.clone(),
             actions,
@@ -188,6 +245,13 @@ impl Log {
         let start = self.receipts.partition_point(|r| r.update < update);
         let rest = &self.receipts[start..];
         &rest[..rest.iter().take_while(|r| r.update == update).count()]
+    }
+
+    /// The players who had an update in view. None if all see everything.
+    pub(super) fn viewers_of(&self, update: u32) -> Option<impl Iterator<Item = u32>> {
+        let views = self.views.as_ref()?;
+        let rest = views[views.partition_point(|it| it.0 < update)..].iter();
+        Some(rest.take_while(move |it| it.0 == update).map(|it| it.1))
     }
 
     pub(super) fn cause_of(&self, update: u32) -> Option<&Action> {

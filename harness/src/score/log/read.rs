@@ -11,9 +11,11 @@ use crate::sheet::{self, Ending, Sheet};
 
 const MAX_BYTES: u64 = 4 << 30;
 
+const PLAYER_MISSING: &str = "if it is a player's log, the measures leave that player out";
+
 pub fn file(path: &Path, file: u32, rows: &mut Rows) -> Result<(), BadInput> {
     let Some(mut sheet) = Sheet::open(path, MAX_BYTES, layout::HEADER, layout::is_header)? else {
-        rows.remark(format!("{} is empty", path.display()));
+        rows.remark(format!("{} is empty; {PLAYER_MISSING}", path.display()));
         return Ok(());
     };
     let mut line = sheet::Row::default();
@@ -30,7 +32,7 @@ pub fn file(path: &Path, file: u32, rows: &mut Rows) -> Result<(), BadInput> {
         );
         return Err(sheet.blame(title.line, problem));
     }
-    let mut habits = Habits::default();
+    let (mut habits, before) = (Habits::default(), rows.count());
     while sheet.next(&mut line)? {
         let place = Place {
             file,
@@ -55,6 +57,12 @@ pub fn file(path: &Path, file: u32, rows: &mut Rows) -> Result<(), BadInput> {
             }
             Err(fault) => return Err(sheet.blame(line.line, fault.problem)),
         }
+    }
+    if rows.count() == before {
+        let path = path.display();
+        rows.remark(format!(
+            "{path} has a header but no events; {PLAYER_MISSING}"
+        ));
     }
     Ok(())
 }

@@ -49,6 +49,12 @@ impl Mean {
         })
     }
 
+    /// One part for each contest, in their order.
+    pub(in crate::score) fn parts(&self) -> impl Iterator<Item = (u32, f64, f64)> {
+        let clusters = self.clusters.iter();
+        clusters.map(|it| (it.contest, it.sum, it.samples))
+    }
+
     /// The mean with Student's interval.
     pub fn estimate(&self) -> Estimate {
         self.average().estimate()

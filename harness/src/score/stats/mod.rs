@@ -64,8 +64,24 @@ impl Estimate {
     }
 
     /// The share `successes / trials` with Wilson's interval.
-    pub(super) fn share(successes: f64, trials: usize) -> Option<Self> {
+    pub fn share(successes: f64, trials: usize) -> Option<Self> {
         (trials > 0).then(|| Self::wilson(successes / trials as f64, trials as f64))
+    }
+
+    /// The difference of two shares of the same `trials`, of which `gained` count only for the
+    /// first and `missed` only for the second. The interval is Bonett and Price's.
+    pub fn paired_difference(gained: f64, missed: f64, trials: usize) -> Option<Self> {
+        let padded = trials as f64 + 2.0;
+        let (p, q) = ((gained + 1.0) / padded, (missed + 1.0) / padded);
+        let reach = Z * ((p + q - (p - q).powi(2)) / padded).sqrt();
+        (trials > 0).then(|| {
+            let value = (gained - missed) / trials as f64;
+            Self {
+                value,
+                low: (p - q - reach).max(-1.0).min(value),
+                high: (p - q + reach).min(1.0).max(value),
+            }
+        })
     }
 
     /// A share of observations that depend on each other, and whose variance is known otherwise.

@@ -34,13 +34,22 @@ impl<T> Repeats<'_, T> {
         })
     }
 
+    pub fn share(&self, measure: impl Fn(&T) -> Option<Estimate>) -> Option<Estimate> {
+        self.up_to_one(0.0, measure)
+    }
+
+    /// For a difference of two shares.
+    pub fn difference(&self, measure: impl Fn(&T) -> Option<Estimate>) -> Option<Estimate> {
+        self.up_to_one(-1.0, measure)
+    }
+
     /// Repeats that agree exactly only show that they are too small to vary. Their own margins
     /// then add in squares instead.
-    pub fn share(&self, measure: impl Fn(&T) -> Option<Estimate>) -> Option<Estimate> {
+    fn up_to_one(&self, least: f64, measure: impl Fn(&T) -> Option<Estimate>) -> Option<Estimate> {
         self.pool(measure, |each| {
             let mean = mean_of(each, |it| it.value);
             if mean.variance > NO_VARIANCE {
-                return mean.estimate().within(0.0, 1.0);
+                return mean.estimate().within(least, 1.0);
             }
             let margin = |end: fn(&Estimate) -> f64| {
                 let squares = each.iter().map(|it| (end(it) - it.value).powi(2));

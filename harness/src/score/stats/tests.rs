@@ -142,3 +142,19 @@ fn a_differences_interval_adds_the_facing_margins_in_squares() {
     let found = estimate(50.0, 47.0, 55.0).minus(estimate(20.0, 8.0, 24.0));
     assert_eq!(found, estimate(30.0, 25.0, 43.0));
 }
+
+/// p = 21 / 100 and q = 11 / 100, so the interval is 0.1 ± 1.96 × √(0.31 / 100).
+#[test]
+fn a_paired_difference_has_bonett_and_prices_interval() {
+    let difference = Estimate::paired_difference(20.0, 10.0, 98).unwrap();
+    assert_near(difference, [0.102, -0.009, 0.209]);
+    assert_eq!(Estimate::paired_difference(3.0, 0.0, 3).unwrap().high, 1.0);
+    assert_eq!(Estimate::paired_difference(0.0, 0.0, 0), None);
+}
+
+/// Two repeats give −0.3 ± 12.7 × 0.1.
+#[test]
+fn a_difference_over_repeats_may_be_negative_down_to_minus_one() {
+    let difference = Repeats(&[-0.2, -0.4]).difference(|&it| Some(Estimate::exact(it)));
+    assert_near(difference.unwrap(), [-0.3, -1.0, 0.9706]);
+}
