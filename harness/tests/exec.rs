@@ -198,3 +198,39 @@ fn a_capture_replaces_no_foreign_file() {
     assert!(errors.contains("choose another --pcap"), "{errors}");
     assert_eq!(read(&desk, "b.pcap"), "mine");
 }
+
+#[test]
+fn keep_awake_spins_every_cpu_at_idle_priority_or_none() {
+    const SCHED_IDLE: &str = "5";
+    let desk = Desk::new("");
+    // The policy of each thread that fairlag, the lab's first process, has for the purpose.
+    let script = "nproc; sleep 1; grep -h fairlag-vigil /proc/1/task/*/stat | cut -d' ' -f41";
+    for (choice, each_cpu) in [("on", 1), ("off", 0)] {
+        let words = format!("exec lab.toml a --keep-awake {choice} -- sh -c");
+        let (out, _) = expect(0, desk.command(FAIRLAG, &words).arg(script));
+        let (cpus, policies) = out.split_once('\n').unwrap();
+        let expected = vec![SCHED_IDLE; each_cpu * cpus.parse::<usize>().unwrap()];
+        assert_eq!(Vec::from_iter(policies.lines()), expected);
+    }
+}
+
+#[test]
+fn what_only_a_run_would_use_is_noted() {
+    for (keys, words) in [
+        ("[sweep]\npolicies = ['fifo']", "ignores [sweep]"),
+        ("changes = [{ at = '1s', crash = 'a' }]", "ignores `crash`"),
+        ("run.engine = 'sim'", "ignores `run.engine`"),
+    ] {
+        let (_, errors) = shell(&Desk::new(&format!("{GAME}\n{keys}")), 0, "true");
+        assert!(errors.contains(words), "{errors}");
+        assert_eq!(errors.matches("ignores").count(), 1, "{errors}");
+    }
+}
+
+#[test]
+fn a_congestion_control_that_the_kernel_lacks_is_a_warning_and_a_malformed_one_an_error() {
+    let (_, errors) = shell(&Desk::new("run.tcp_congestion = 'absent'"), 0, "true");
+    assert!(errors.contains("warning: the kernel refuses the congestion control `absent`"));
+    let (_, errors) = shell(&Desk::new("run.tcp_congestion = 'bbr cubic'"), 2, "true");
+    assert!(errors.contains("lab.toml:3:"), "{errors}");
+}

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use crate::bad_input::refuse;
-use crate::lab::{self, Captures, Interrupt};
+use crate::lab::{self, Captures, Interrupt, KeepAwake};
 use crate::report::printable;
 use crate::topology::{Hosts, Links, Topology};
 
@@ -23,6 +23,12 @@ pub struct Arguments {
     /// What delays the packets
     #[arg(long, ignore_case = true)]
     links: Option<Links>,
+    /// Whether to spin idle CPUs, which makes a virtual machine more punctual
+    #[arg(long, value_name = "WHEN", ignore_case = true, default_value = "auto")]
+    keep_awake: KeepAwake,
+    /// Seeds the links' jitter and loss
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(..=i64::MAX.cast_unsigned()))]
+    seed: Option<u64>,
     /// Save each host's packets in this directory
     #[arg(long, value_name = "DIR", conflicts_with = "dry")]
     pcap: Option<PathBuf>,
@@ -32,7 +38,9 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
-    let topology = Topology::load(&arguments.topology, Vec::new())?;
+    let mut topology = Topology::load(&arguments.topology, Vec::new())?;
+    topology.links = arguments.links.unwrap_or(topology.links);
+    topology.base.seed = arguments.seed.unwrap_or(topology.base.seed);
     let network = &topology.base.network;
     let other = arguments.against.map(|it| Topology::load(&it, Vec::new()));
     let other = other.transpose()?;
@@ -50,8 +58,11 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         let (hosts, paths) = (network.hosts.count(), network.paths.len());
         println!("The topology is valid. Hosts: {hosts}. One-way paths: {paths}.");
     } else {
-        let links = arguments.links.unwrap_or(topology.links);
-        let mut options = lab::prepare(links, Interrupt::Ends("Interrupted."))?;
+        if topology.variants() > 1 {
+            eprintln!("note: check ignores `sweep.vary`, and probes the network as it is written");
+        }
+        let interrupt = Interrupt::Ends("Interrupted.");
+        let mut options = lab::prepare_for(&topology, arguments.keep_awake, interrupt)?;
         if let Some(directory) = &arguments.pcap {
             let captures = Captures::open(directory, None)?;
             options.captures.insert(captures).clear()?;

@@ -33,6 +33,7 @@ pub fn run() -> Result<ExitCode> {
         Err(error) => Finding::failed("namespaces", "denied", error).print(),
     }
     scheduling().print();
+    keep_awake().print();
     let files = getrlimit(Resource::RLIMIT_NOFILE)?.1;
     limit("open files", files, OPEN_FILES, "ulimit -Hn ").print();
     if let Some(most) = namespaces {
@@ -124,6 +125,18 @@ fn scheduling() -> Finding {
     Finding::fine("SCHED_FIFO", state.into()).unless(
         is_denied,
         "other programs can delay the lab; use sudo, or raise `ulimit -r` to 20",
+    )
+}
+
+fn keep_awake() -> Finding {
+    let is_on = precision::keeps_awake_unasked();
+    let state = match is_on {
+        true => "on while timing matters, since this virtual machine shares its host",
+        false => "off",
+    };
+    Finding::fine("keep awake", state.into()).unless(
+        is_on,
+        "idle CPUs spin; where that costs credits or slows other users, add --keep-awake off",
     )
 }
 

@@ -9,10 +9,10 @@ use fairlag_nodes::quic::monotonic;
 
 use crate::bad_input::{BadInput, refuse};
 use crate::lab::programs::{Background, Foreground, Interrupted, Launcher, Site};
-use crate::lab::{self, Books, Captures, Interrupt, Lab, Logs};
+use crate::lab::{self, Books, Captures, Interrupt, KeepAwake, Lab, Logs};
 use crate::report::printable;
 use crate::results::Store;
-use crate::results::record::STALL;
+use crate::results::record::{Engine, STALL};
 use crate::topology::{HostId, Hosts, Links, Topology};
 
 /// Where the logs of `commands` go, under the output directory.
@@ -39,6 +39,12 @@ pub struct Arguments {
     /// What delays the packets
     #[arg(long, ignore_case = true)]
     links: Option<Links>,
+    /// Whether to spin idle CPUs, which makes a virtual machine more punctual
+    #[arg(long, value_name = "WHEN", ignore_case = true, default_value = "auto")]
+    keep_awake: KeepAwake,
+    /// Seeds the links' jitter and loss
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(..=i64::MAX.cast_unsigned()))]
+    seed: Option<u64>,
     /// Save each host's packets in this directory
     #[arg(long, value_name = "DIR")]
     pcap: Option<PathBuf>,
@@ -51,12 +57,14 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
 }
 
 fn execute(arguments: &Arguments) -> Result<u8> {
-    let topology = Topology::load(&arguments.topology, Vec::new())?;
+    let mut topology = Topology::load(&arguments.topology, Vec::new())?;
+    topology.links = arguments.links.unwrap_or(topology.links);
+    topology.base.seed = arguments.seed.unwrap_or(topology.base.seed);
     let network = &topology.base.network;
     let host = find_host(&network.hosts, &arguments.host)?;
     let commands = topology.commands_to_run()?;
-    let links = arguments.links.unwrap_or(topology.links);
-    let mut options = lab::prepare(links, Interrupt::IsPassedOn)?;
+    note_what_is_ignored(&topology);
+    let mut options = lab::prepare_for(&topology, arguments.keep_awake, Interrupt::IsPassedOn)?;
     if let Some(directory) = &arguments.pcap {
         let captures = Captures::open(directory, arguments.out.as_deref())?;
         options.captures.insert(captures).clear()?;
@@ -90,6 +98,18 @@ fn execute(arguments: &Arguments) -> Result<u8> {
     drop(background);
     warn_of_error(&lab.finish()?);
     Ok(status)
+}
+
+fn note_what_is_ignored(topology: &Topology) {
+    if topology.has_sweep {
+        eprintln!("note: exec ignores [sweep], and builds the network once, as it is written");
+    }
+    if !topology.base.crashes.is_empty() {
+        eprintln!("note: exec ignores `crash`, which kills only the nodes of `fairlag run`");
+    }
+    if topology.engine == Engine::Sim {
+        eprintln!("note: exec ignores `run.engine`, since the simulator runs no programs");
+    }
 }
 
 fn find_host(hosts: &Hosts, name: &str) -> Result<HostId, BadInput> {

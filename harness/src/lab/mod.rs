@@ -1,6 +1,7 @@
 //! A network of Linux namespaces, and the processes in it. Knows nothing of games.
 
 mod capture;
+mod congestion;
 mod disturbance;
 mod host_names;
 pub mod links;
@@ -24,12 +25,15 @@ pub use disturbance::Disturbance;
 pub use links::{BackEnd, Books};
 pub use nodes::{Logs, play, serve_node};
 pub use sandbox::{Interrupt, write_as_invoking_user};
+pub use vigil::KeepAwake;
 pub use wiring::address;
 
-use crate::topology::{HostId, Hosts, Links, Network};
+use crate::topology::{HostId, Hosts, Links, Network, Topology};
 use capture::Capture;
+use congestion::Congestion;
 use links::Impairment;
 use namespace::Namespace;
+use vigil::Vigil;
 use wiring::Wiring;
 
 /// How labs are built. Only [`prepare`] gives one, so no lab is built outside the sandbox.
@@ -39,6 +43,8 @@ pub struct Options {
     pub captures: Option<Captures>,
     /// What runs in each cell beside its nodes.
     pub cross_traffic: Option<programs::CrossTraffic>,
+    keep_awake: KeepAwake,
+    congestion: Congestion,
 }
 
 /// What a run records of the machine.
@@ -46,6 +52,7 @@ pub struct Machine {
     pub kernel: String,
     pub cpus: usize,
     pub scheduling: &'static str,
+    pub tcp_congestion: String,
 }
 
 /// Moves into a sandbox in which labs can be built. Call it before any thread starts.
@@ -56,10 +63,31 @@ pub fn prepare(links: Links, interrupt: Interrupt) -> Result<Options> {
         back_end,
         captures: None,
         cross_traffic: None,
+        keep_awake: KeepAwake::Auto,
+        congestion: Congestion::default(),
+    })
+}
+
+/// As [`prepare`], for the labs of this topology.
+pub fn prepare_for(
+    topology: &Topology,
+    keep_awake: KeepAwake,
+    interrupt: Interrupt,
+) -> Result<Options> {
+    let options = prepare(topology.links, interrupt)?;
+    Ok(Options {
+        keep_awake,
+        congestion: Congestion::choose(&topology.tcp_congestion)?,
+        ..options
     })
 }
 
 impl Options {
+    /// For a part of the lab that knows when its timing matters.
+    fn vigil(&self) -> Vigil {
+        Vigil::on_demand(self.keep_awake)
+    }
+
     pub fn machine(&self) -> Result<Machine> {
         let system = nix::sys::utsname::uname()?;
         Ok(Machine {
@@ -70,6 +98,7 @@ impl Options {
             } else {
                 "normal"
             },
+            tcp_congestion: self.congestion.name.clone(),
         })
     }
 }
@@ -79,17 +108,19 @@ pub struct Lab {
     impairment: Box<dyn Impairment>,
     capture: Option<Capture>,
     wiring: Wiring,
+    _vigil: Vigil,
 }
 
 impl Lab {
     /// Returns once every path carries packets as the topology says.
     pub fn build(network: &Network, seed: u64, options: &Options) -> Result<Self> {
-        let wiring = Wiring::new(&network.hosts, options.back_end)?;
-        let impairment = options.back_end.start(network, seed, &wiring)?;
+        let wiring = Wiring::new(network, options)?;
+        let impairment = (options.back_end).start(network, seed, &wiring, options.vigil())?;
         Ok(Self {
             impairment,
             capture: None,
             wiring,
+            _vigil: Vigil::throughout(options.keep_awake),
         })
     }
 

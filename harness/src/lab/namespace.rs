@@ -1,11 +1,15 @@
 //! Network namespaces, held by descriptor and without names. All `setns` is here.
 
-use std::fs::File;
+use std::fs::{self, File};
+use std::io::ErrorKind;
 use std::os::fd::{AsRawFd, RawFd};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use nix::errno::Errno;
 use nix::sched::{CloneFlags, setns, unshare};
+
+const READ_ONLY: &str = "/proc/sys is mounted read-only, as it is in most containers. Start the \
+    container with --privileged or --security-opt systempaths=unconfined, or use --engine sim";
 
 /// Lives while this value, or a process or socket inside it, does.
 pub struct Namespace(File);
@@ -14,9 +18,9 @@ impl Namespace {
     pub fn new() -> Result<Self> {
         let home = Self::current()?;
         match unshare(CloneFlags::CLONE_NEWNET) {
-            Err(Errno::ENOSPC) => anyhow::bail!(
-                "the kernel allows no more network namespaces; raise user.max_net_namespaces"
-            ),
+            Err(Errno::ENOSPC) => {
+                bail!("the kernel allows no more network namespaces; raise user.max_net_namespaces")
+            }
             result => result.context("cannot make a network namespace")?,
         }
         let made = Self::current();
@@ -33,19 +37,28 @@ impl Namespace {
         result
     }
 
-    /// Sets a kernel setting of this namespace, named as under `/proc/sys/net`.
+    /// A kernel setting of this namespace, named as under `/proc/sys/net`.
+    pub fn get(&self, setting: &str) -> Result<String> {
+        let read = || Ok(fs::read_to_string(format!("/proc/sys/net/{setting}"))?);
+        let text = (self.enter(read)).with_context(|| format!("cannot read net/{setting}"))?;
+        Ok(text.split_whitespace().collect::<Vec<_>>().join(" "))
+    }
+
+    /// Changes such a setting, unless it already has that value.
     pub fn set(&self, setting: &str, value: &str) -> Result<()> {
-        let write = || Ok(std::fs::write(format!("/proc/sys/net/{setting}"), value)?);
+        if self.get(setting)? == value {
+            return Ok(());
+        }
+        let write = || match fs::write(format!("/proc/sys/net/{setting}"), value) {
+            Err(error) if error.kind() == ErrorKind::ReadOnlyFilesystem => bail!(READ_ONLY),
+            written => Ok(written?),
+        };
         (self.enter(write)).with_context(|| format!("cannot set net/{setting} in the lab"))
     }
 
     /// Reads a file of this namespace under `/proc/net`.
     pub fn statistics(&self, file: &str) -> Result<String> {
-        self.enter(|| {
-            Ok(std::fs::read_to_string(format!(
-                "/proc/thread-self/net/{file}"
-            ))?)
-        })
+        self.enter(|| Ok(fs::read_to_string(format!("/proc/thread-self/net/{file}"))?))
     }
 
     fn current() -> Result<Self> {

@@ -14,6 +14,7 @@ use crate::results::record::Lateness;
 use crate::topology::Topology;
 
 pub use super::system::may_run_in_real_time;
+pub use super::vigil::suits_this_machine as keeps_awake_unasked;
 
 pub const SAMPLES: usize = 300;
 const WAIT: Span = Span::from_millis(2);

@@ -21,17 +21,18 @@ pub enum Priority {
 /// thread's timers at least lose their slack.
 pub fn run_in_real_time(priority: Priority) -> bool {
     let _ = nix::sys::prctl::set_timerslack(1);
-    let parameters: libc::c_int = priority as _;
-    let policy = libc::SCHED_FIFO | libc::SCHED_RESET_ON_FORK;
+    set_scheduler(libc::SCHED_FIFO | libc::SCHED_RESET_ON_FORK, priority as _)
+}
+
+/// Lets the calling thread run only when nothing else would, and says whether that worked.
+pub fn run_when_idle() -> bool {
+    set_scheduler(libc::SCHED_IDLE, 0)
+}
+
+/// The raw call, since musl's wrapper always fails.
+fn set_scheduler(policy: libc::c_int, priority: libc::c_int) -> bool {
     // SAFETY: the kernel's `sched_param` is one integer, which it only reads.
-    unsafe {
-        libc::syscall(
-            libc::SYS_sched_setscheduler,
-            0,
-            policy,
-            &raw const parameters,
-        ) == 0
-    }
+    unsafe { libc::syscall(libc::SYS_sched_setscheduler, 0, policy, &raw const priority) == 0 }
 }
 
 pub fn may_run_in_real_time() -> bool {
@@ -133,10 +134,4 @@ pub fn packet_drops(socket: impl AsFd) -> nix::Result<u64> {
         )
     };
     Errno::result(status).map(|_| counts[1].into())
-}
-
-/// Lets the calling thread run only when nothing else would, and says whether that worked.
-pub fn run_when_idle() -> bool {
-    // SAFETY: zero is a valid value of this plain structure, which outlives the call.
-    unsafe { libc::sched_setscheduler(0, libc::SCHED_IDLE, &std::mem::zeroed()) == 0 }
 }

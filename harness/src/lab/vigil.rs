@@ -1,7 +1,8 @@
 //! Keeps the CPUs of a shared virtual machine awake while timing matters.
 //!
 //! A CPU that goes idle is handed back to the host, and a busy host can take milliseconds to return
-//! it. Threads at `SCHED_IDLE` prevent that, and give way to anything else at once.
+//! it. Threads at `SCHED_IDLE` prevent that, and give way at once to anything else in their
+//! cgroup. Against other cgroups they count as any other load does.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicI64, Ordering};
@@ -11,11 +12,25 @@ use fairlag_nodes::Time;
 use fairlag_nodes::quic::monotonic;
 use nix::sched::{CpuSet, sched_getaffinity, sched_setaffinity};
 use nix::unistd::Pid;
+use serde::{Deserialize, Serialize};
 
 use super::system;
 
 /// A larger machine has no need to burn all its CPUs for a few dozen nodes.
 const MOST_CPUS: usize = 8;
+
+/// The value of `--keep-awake`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+pub enum KeepAwake {
+    /// On a small, shared virtual machine, while timing matters
+    #[default]
+    Auto,
+    /// On any machine, for as long as the network is up
+    On,
+    /// Never
+    Off,
+}
 
 /// Costs nothing except as `keep_until` asks, and ends when it is dropped.
 pub struct Vigil {
@@ -32,8 +47,25 @@ struct Orders {
 
 impl Vigil {
     pub fn new() -> Self {
+        Self::on_demand(KeepAwake::Auto)
+    }
+
+    /// Does the work of `auto`. Under `on`, [`Self::throughout`] leaves it nothing to do.
+    pub fn on_demand(choice: KeepAwake) -> Self {
+        Self::start(choice == KeepAwake::Auto && suits_this_machine())
+    }
+
+    /// Does the work of `on`.
+    pub fn throughout(choice: KeepAwake) -> Self {
+        let vigil = Self::start(choice == KeepAwake::On);
+        vigil.keep_until(Time::MAX);
+        vigil
+    }
+
+    fn start(is_wanted: bool) -> Self {
+        let cpus = if is_wanted { our_cpus() } else { Vec::new() };
         let orders = Arc::new(Orders::default());
-        let keepers = cpus_to_keep().into_iter().filter_map(|cpu| {
+        let keepers = cpus.into_iter().filter_map(|cpu| {
             let orders = orders.clone();
             let keeper = std::thread::Builder::new().name("fairlag-vigil".into());
             let keeper = keeper.spawn(move || keep(cpu, &orders)).ok()?;
@@ -70,18 +102,27 @@ fn keep(cpu: usize, orders: &Orders) {
     }
 }
 
-fn cpus_to_keep() -> Vec<usize> {
+fn our_cpus() -> Vec<usize> {
     let ours = sched_getaffinity(Pid::from_raw(0)).unwrap_or_default();
-    let cpus: Vec<_> = (0..CpuSet::count())
-        .filter(|&it| ours.is_set(it) == Ok(true))
-        .collect();
+    let all = 0..CpuSet::count();
+    all.filter(|&it| ours.is_set(it) == Ok(true)).collect()
+}
+
+/// Whether `auto` keeps the CPUs awake here.
+pub fn suits_this_machine() -> bool {
+    let read = |path| std::fs::read_to_string(path).unwrap_or_default();
+    let cpus = our_cpus().len();
     // Under a quota, spinning would get the nodes throttled.
-    let has_quota = !std::thread::available_parallelism().is_ok_and(|it| it.get() == cpus.len());
-    let is_shared = std::fs::read_to_string("/proc/stat").is_ok_and(|it| has_lost_time(&it));
-    match is_shared && !has_quota && cpus.len() <= MOST_CPUS {
-        true => cpus,
-        false => Vec::new(),
-    }
+    let has_quota = !std::thread::available_parallelism().is_ok_and(|it| it.get() == cpus);
+    has_lost_time(&read("/proc/stat"))
+        && !has_quota
+        && cpus <= MOST_CPUS
+        && !is_burstable(&read("/sys/class/dmi/id/product_name"))
+}
+
+/// Whether this is an instance type of EC2, such as `t3.micro`, whose CPU time costs credits.
+fn is_burstable(product: &str) -> bool {
+    matches!(product.as_bytes(), [b't', b'0'..=b'9', rest @ ..] if rest.contains(&b'.'))
 }
 
 /// Whether the host has withheld the CPUs for over a thousandth of the time that they have worked.
@@ -104,5 +145,19 @@ mod tests {
     fn only_stolen_time_marks_a_shared_machine() {
         assert!(has_lost_time("cpu  900 0 100 5000 7 0 3 2 0 0\ncpu0 1 2"));
         assert!(!has_lost_time("cpu  900 0 100 5000 7 9 3 0 0 0\ncpu0 1 2"));
+    }
+
+    #[test]
+    fn only_the_t_family_of_ec2_is_known_to_be_burstable() {
+        assert!(
+            ["t3.micro\n", "t3a.large", "t4g.nano"]
+                .into_iter()
+                .all(is_burstable)
+        );
+        assert!(
+            !["c7i.large", "trn1.2xlarge", "t480", ""]
+                .into_iter()
+                .any(is_burstable)
+        );
     }
 }

@@ -9,8 +9,8 @@ use futures_util::TryStreamExt;
 use rtnetlink::packet_route::link::{InfoData, InfoVeth, LinkAttribute, State};
 use rtnetlink::{Handle, LinkUnspec, LinkVeth, RouteMessageBuilder};
 
-use super::{BackEnd, Namespace, netlink, system};
-use crate::topology::{HostId, Hosts};
+use super::{BackEnd, Namespace, Options, netlink, system};
+use crate::topology::{HostId, Network};
 
 /// Host addresses count up from the one after this, 250 to each value of the third byte.
 const SUBNET: [u8; 2] = [10, 77];
@@ -53,7 +53,8 @@ pub struct Wiring {
 
 impl Wiring {
     /// Connects the hosts to a router that does not yet pass anything on.
-    pub fn new(hosts: &Hosts, back_end: BackEnd) -> Result<Self> {
+    pub fn new(network: &Network, options: &Options) -> Result<Self> {
+        let (hosts, back_end) = (&network.hosts, options.back_end);
         let wiring = Self {
             router: quiet_namespace()?,
             hosts: hosts
@@ -70,7 +71,7 @@ impl Wiring {
         .context("cannot make the lab's veth pairs")?;
         for host in hosts.ids() {
             let name = &hosts[host].alias;
-            configure(host, wiring.host(host), back_end)
+            configure(host, wiring.host(host), options)
                 .with_context(|| format!("cannot set up {name}"))?;
         }
         netlink::talk(&wiring.router, async |router| {
@@ -143,9 +144,10 @@ async fn lay_cable(
     Ok(router.link().add(cable).execute().await?)
 }
 
-fn configure(host: HostId, inside: &Namespace, back_end: BackEnd) -> Result<()> {
+fn configure(host: HostId, inside: &Namespace, options: &Options) -> Result<()> {
+    options.congestion.configure(inside)?;
     // Only the engine needs this, and before Linux 6.11 it costs programs the use of UDP_SEGMENT.
-    if back_end == BackEnd::Userspace {
+    if options.back_end == BackEnd::Userspace {
         inside.enter(|| Ok(system::disable_offloads(HOST_INTERFACE)?))?;
     }
     // Lets ping work without privilege. A user namespace can name only the one group that it maps.
@@ -167,7 +169,8 @@ fn configure(host: HostId, inside: &Namespace, back_end: BackEnd) -> Result<()> 
             .output_interface(HOST_INDEX)
             .gateway(GATEWAY)
             .onlink();
-        kernel.route().add(route.build()).execute().await?;
+        let route = options.congestion.mark(route.build());
+        kernel.route().add(route).execute().await?;
         until_up(&kernel, HOST_INDEX).await
     })
 }

@@ -72,6 +72,10 @@ pub struct Topology {
     pub base: Variant,
     pub engine: Engine,
     pub links: Links,
+    /// The kernel's name for the congestion control that TCP is to use in the lab.
+    pub tcp_congestion: String,
+    /// Whether the file itself has a `[sweep]`.
+    pub has_sweep: bool,
     pub commands: Vec<Command>,
     origin: String,
     source: String,
@@ -119,6 +123,7 @@ impl Topology {
         let read = || {
             let mut file = document::parse(source)?;
             file.allow(&[&LISTS[..], &SECTIONS].concat())?;
+            let has_sweep = file.get("sweep").is_some();
             for Flag {
                 section,
                 key,
@@ -130,9 +135,11 @@ impl Topology {
                 let flag = format!("--{}", key.replace('_', "-"));
                 entries.push(Item::new(key, value, &Place::Flag(flag)));
             }
-            let run = file.section("run", &["seed", "engine", "links"])?;
+            let run = file.section("run", &["seed", "engine", "links", "tcp_congestion"])?;
             let engine = word(run.or("engine", "lab")?)?;
             let links = word(run.or("links", "auto")?)?;
+            // Its default is not written in, so that runs saved without the key can be resumed.
+            let tcp_congestion = run.optional("tcp_congestion", algorithm)?;
             let base = Variant::read(&mut file, engine)?;
             Ok(Self {
                 name: name.to_owned(),
@@ -140,6 +147,8 @@ impl Topology {
                 base,
                 engine,
                 links,
+                tcp_congestion: tcp_congestion.unwrap_or_else(|| "cubic".into()),
+                has_sweep,
                 origin: origin.to_owned(),
                 source: source.to_owned(),
                 axes: vary::read(&file)?,
@@ -245,6 +254,19 @@ impl Variant {
 pub fn word_for(choice: &impl ValueEnum) -> String {
     let value = choice.to_possible_value().expect("no choice is hidden");
     value.get_name().to_owned()
+}
+
+/// Only the kernel knows which names there are. It allows them 15 bytes.
+fn algorithm(item: &Item) -> Checked<String> {
+    let name = item.text()?.trim().to_ascii_lowercase();
+    let is_plain = |it: char| it.is_ascii_alphanumeric() || "_-".contains(it);
+    if (1..=15).contains(&name.len()) && name.chars().all(is_plain) {
+        return Ok(name);
+    }
+    item.fault(
+        "tcp_congestion must name one congestion control",
+        r#"write "cubic", "bbr", "reno" or another that the kernel has"#,
+    )
 }
 
 fn word<T: ValueEnum + Copy>(item: &Item) -> Checked<T> {

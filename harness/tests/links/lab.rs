@@ -4,7 +4,7 @@
 
 use std::fs::File;
 use std::io::{IoSlice, IoSliceMut, Read, Seek, Write};
-use std::net::{TcpListener, UdpSocket};
+use std::net::{TcpListener, TcpStream, UdpSocket};
 use std::ops::Range;
 use std::os::fd::{AsRawFd, FromRawFd, OwnedFd, RawFd};
 use std::os::unix::net::{UnixListener, UnixStream};
@@ -12,8 +12,8 @@ use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
 use nix::sys::socket::{
-    AddressFamily, ControlMessage, ControlMessageOwned, MsgFlags, SockFlag, SockType, recvmsg,
-    sendmsg, setsockopt, socket, sockopt,
+    AddressFamily, ControlMessage, ControlMessageOwned, MsgFlags, SockFlag, SockType,
+    SockaddrStorage, connect, recvmsg, sendmsg, setsockopt, socket, sockopt,
 };
 use pcap_file::pcap::PcapReader;
 
@@ -41,11 +41,19 @@ pub struct Host {
     pub udp: UdpSocket,
     pub listener: TcpListener,
     /// Not yet connected.
-    pub tcp: OwnedFd,
+    tcp: OwnedFd,
     counters: File,
 }
 
 impl Host {
+    /// Both ends of a TCP connection from this host. There can be only one.
+    pub fn connect(&self, to: &Self) -> [TcpStream; 2] {
+        let address = SockaddrStorage::from(to.listener.local_addr().unwrap());
+        connect(self.tcp.as_raw_fd(), &address).unwrap();
+        let own = self.tcp.try_clone().unwrap().into();
+        [own, to.listener.accept().unwrap().0]
+    }
+
     /// One of the kernel's TCP counters for this host.
     pub fn tcp_counter(&self, name: &str) -> f64 {
         let (mut file, mut table) = (&self.counters, String::new());

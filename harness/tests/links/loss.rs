@@ -1,10 +1,7 @@
 //! Random and bursty loss. Each bound on chance is four standard deviations or more.
 
 use std::io::Write;
-use std::net::{Shutdown, TcpStream};
-use std::os::fd::AsRawFd;
-
-use nix::sys::socket::{SockaddrStorage, connect};
+use std::net::Shutdown;
 
 use crate::assert_within;
 use crate::lab::Lab;
@@ -26,14 +23,14 @@ fn bursts_keep_the_mean_loss_and_have_the_mean_length() {
 }
 
 #[test]
-fn the_seed_fixes_the_losses_where_the_back_end_allows_even_after_a_change() {
-    let losses = |seed| {
+fn the_seed_or_its_flag_fixes_the_losses_where_the_back_end_allows_even_after_a_change() {
+    let losses = |(seed, flags)| {
         let keys = format!(
             "default_path = {{ loss = '50%' }}
              changes = [{{ at = '0s', from = 'b', to = 'a', loss = '40%' }}]
              run.seed = {seed}"
         );
-        let (_lab, [a, b]) = Lab::start(["a", "b"], &keys);
+        let (_lab, [a, b]) = Lab::with_flags(["a", "b"], &keys, flags);
         [(&a, &b), (&b, &a)].map(|(from, to)| {
             let flights = Stream::new(100, 2000).send(from, to).0;
             Vec::from_iter(flights.iter().map(|it| it.arrived.is_none()))
@@ -43,7 +40,7 @@ fn the_seed_fixes_the_losses_where_the_back_end_allows_even_after_a_change() {
     let release = system.release().to_str().unwrap().split(['.', '-']);
     let release: Vec<u32> = release.take(2).map(|it| it.parse().unwrap()).collect();
     let is_seeded = crate::links() == "userspace" || release >= vec![6, 6];
-    let [first, again, other] = [1, 1, 2].map(losses);
+    let [first, again, other] = [(1, ""), (2, "--seed 1"), (2, "")].map(losses);
     for way in 0..2 {
         assert_eq!(first[way] == again[way], is_seeded);
         assert_ne!(first[way], other[way]);
@@ -74,10 +71,7 @@ fn tcp_learns_of_loss_only_from_its_peer_and_sends_that_share_again() {
         ["a", "b"],
         "paths = [{ from = 'a', to = 'b', delay = '1ms', loss = '1%' }, { from = 'b', to = 'a' }]",
     );
-    let address = SockaddrStorage::from(b.listener.local_addr().unwrap());
-    connect(a.tcp.as_raw_fd(), &address).unwrap();
-    let mut sender = TcpStream::from(a.tcp.try_clone().unwrap());
-    let mut receiver = b.listener.accept().unwrap().0;
+    let [mut sender, mut receiver] = a.connect(&b);
     let received = std::thread::spawn(move || std::io::copy(&mut receiver, &mut std::io::sink()));
     sender.write_all(&vec![0; BYTES as usize]).unwrap();
     sender.shutdown(Shutdown::Write).unwrap();

@@ -1,5 +1,7 @@
 //! The bottleneck and its queue.
 
+use nix::sys::socket::{getsockopt, sockopt};
+
 use crate::lab::Lab;
 use crate::trace::Stream;
 use crate::{assert_within, by_clock, slack};
@@ -46,4 +48,15 @@ fn a_full_queue_holds_up_no_other_path_to_the_same_host() {
         a.udp.send_to(&[0; 1200], unread).unwrap();
     }
     crate::assert_delay(crate::trace::delay(&c, &b), 5.0);
+}
+
+#[test]
+fn both_ends_of_tcp_use_cubic_or_the_file_s_choice_whatever_the_machine_uses() {
+    for (keys, expected) in [("", "cubic"), ("run.tcp_congestion = 'Reno'", "reno")] {
+        let (_lab, [a, b]) = Lab::start(["a", "b"], &format!("default_path = {{}}\n{keys}"));
+        for end in a.connect(&b) {
+            let name = getsockopt(&end, sockopt::TcpCongestion).unwrap();
+            assert_eq!(name.to_str().unwrap().trim_end_matches('\0'), expected);
+        }
+    }
 }

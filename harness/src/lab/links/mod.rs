@@ -8,6 +8,7 @@ use fairlag_nodes::Time;
 
 use super::Wiring;
 use super::disturbance::Punctuality;
+use super::vigil::Vigil;
 use crate::topology::{Links, Network};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -72,10 +73,11 @@ impl BackEnd {
         network: &Network,
         seed: u64,
         wiring: &Wiring,
+        vigil: Vigil,
     ) -> Result<Box<dyn Impairment>> {
         Ok(match self {
             Self::Netem => Box::new(netem::start(network, seed, &wiring.router)?),
-            Self::Userspace => Box::new(userspace::start(network, seed, &wiring.router)?),
+            Self::Userspace => Box::new(userspace::start(network, seed, &wiring.router, vigil)?),
         })
     }
 }

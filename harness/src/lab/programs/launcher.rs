@@ -39,7 +39,7 @@ struct Account {
 
 impl Launcher {
     /// Makes the hosts' names resolve. `Options` shows that we are in the sandbox.
-    pub fn new(hosts: &Hosts, _: &Options) -> Result<Self> {
+    pub fn new(hosts: &Hosts, options: &Options) -> Result<Self> {
         let account = sandbox::invoking_user().map(Account::look_up).transpose();
         let account = account.context("cannot look up the user who ran sudo")?;
         host_names::install(hosts)?;
@@ -48,6 +48,9 @@ impl Launcher {
                 let name = printable(&host.name);
                 eprintln!("Inside the lab, `{name}` is called {}.", host.alias);
             }
+        }
+        if let Some(caveat) = options.congestion.caveat() {
+            eprintln!("note: {caveat}");
         }
         let hosts = hosts.clone();
         Ok(Self { hosts, account })

@@ -57,15 +57,13 @@ impl Engine {
         })
     }
 
-    pub fn run(mut self) -> Result<Books> {
-        // First, so that its threads do not inherit the priority.
-        let vigil = Vigil::new();
+    pub fn run(mut self, vigil: &Vigil) -> Result<Books> {
         system::run_in_real_time(Priority::Links);
         while !self.orders.stop.load(Ordering::Relaxed) {
             let read_at = monotonic();
             let is_drained = self.take_in()?;
             if self.send_due() && is_drained {
-                self.wait(read_at, &vigil)?;
+                self.wait(read_at, vigil)?;
             }
         }
         self.books.overloaded += self.line.overflowed + system::packet_drops(&self.ring)?;

@@ -16,6 +16,7 @@ use nix::sys::eventfd::{EfdFlags, EventFd};
 
 use super::{Books, Impairment};
 use crate::lab::Namespace;
+use crate::lab::vigil::Vigil;
 use crate::link::Model;
 use crate::topology::Network;
 use engine::Engine;
@@ -34,7 +35,12 @@ pub(super) struct Running {
     thread: Option<JoinHandle<Result<Books>>>,
 }
 
-pub(super) fn start(network: &Network, seed: u64, router: &Namespace) -> Result<Running> {
+pub(super) fn start(
+    network: &Network,
+    seed: u64,
+    router: &Namespace,
+    vigil: Vigil,
+) -> Result<Running> {
     let orders = Arc::new(Orders {
         origin: AtomicI64::new(Time::MAX.nanos()),
         stop: AtomicBool::new(false),
@@ -44,7 +50,7 @@ pub(super) fn start(network: &Network, seed: u64, router: &Namespace) -> Result<
     let engine = router.enter(|| Engine::new(network, model, orders.clone()));
     let engine = engine.context("cannot open a packet socket in the router")?;
     let thread = std::thread::Builder::new().name("fairlag-links".into());
-    let thread = Some(thread.spawn(|| engine.run())?);
+    let thread = Some(thread.spawn(move || engine.run(&vigil))?);
     Ok(Running { orders, thread })
 }
 
