@@ -49,8 +49,8 @@ mod policy;
 mod time;
 
 pub use policy::{
-    Action, Agent, Arbiter, Cap, Cause, Forward, Leg, Notice, Outcome, PlayerId, Policy, Route,
-    Rules, Run, Stamped, UpdateId,
+    Action, Agent, Arbiter, Cap, Cause, Forward, Jitter, Leg, Notice, Outcome, PlayerId, Policy,
+    Route, Rules, Run, Stamped, UpdateId,
 };
 pub use time::{Span, Time};
 

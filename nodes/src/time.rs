@@ -60,6 +60,11 @@ impl Span {
         Self(secs.saturating_mul(1_000_000_000))
     }
 
+    /// The nearest length to that many nanoseconds.
+    pub(crate) fn nearest(nanos: f64) -> Self {
+        Self(nanos.round() as i64)
+    }
+
     /// The length in nanoseconds.
     pub const fn nanos(self) -> i64 {
         self.0

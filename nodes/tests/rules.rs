@@ -26,6 +26,10 @@ impl Game {
     fn new(rules: Rules) -> Self {
         let near = Route::direct(Leg::new(span(5), span(1)));
         let far = Route::direct(Leg::new(span(25), span(4))).via(Leg::new(span(10), span(2)));
+        Self::on(rules, near, far)
+    }
+
+    fn on(rules: Rules, near: Route, far: Route) -> Self {
         let mut arbiter = Arbiter::new(rules);
         let agents = [(NEAR, near), (FAR, far)].map(|(player, route)| {
             arbiter.admit(player, route);
@@ -219,8 +223,8 @@ fn claim_waits_for_the_slowest_who_has_not_claimed_unless_they_leave() {
     let mut game = Game::of(Policy::Reaction);
     game.offer(0, 1);
     game.deliver(NEAR, 160, claim(0, "first", 1, 150));
-    // 2τ + 2 MT + 2 × reach + margin
-    game.assert_runs_at(150 + 26 + 50 + 8 + 1, &["first"]);
+    // 2τ + 2 MT + 2 × reach + W + margin
+    game.assert_runs_at(150 + 26 + 50 + 8 + 9 + 1, &["first"]);
     game.offer(300, 2);
     game.deliver(NEAR, 460, claim(1, "second", 2, 150));
     assert_eq!(game.run(461), [""; 0]);
@@ -246,4 +250,70 @@ fn answer_to_an_update_that_was_never_released_is_dropped() {
     let mut game = Game::of(Policy::Bounded);
     game.agents[0].receive(at(10), claim(0, "guess", 7, 1));
     assert_eq!(game.agents[0].poll(at(10)), Some(Forward::Dropped("guess")));
+}
+
+#[test]
+fn quicker_claim_that_waits_behind_a_lost_action_still_runs_first() {
+    for policy in [Policy::Reaction, Policy::Bounded] {
+        let mut game = Game::of(policy);
+        let notice = game.arbiter.offer(at(0), UpdateId(1), None, [NEAR, FAR]);
+        game.agents[0].release_at(at(0), &notice);
+        game.agents[1].release_at(at(12), &notice);
+        game.deliver(NEAR, 161, claim(0, "near", 1, 151));
+        // FAR's action 0 is lost, and every trip takes its longest.
+        let far = &mut game.agents[1];
+        far.receive(at(12 + 29 + 150 + 29), claim(1, "far", 1, 150));
+        assert_eq!(far.deadline(), Some(at(220 + 9)));
+        let Some(Forward::Stamped(stamped)) = far.poll(at(229)) else {
+            panic!("the gap is given up");
+        };
+        assert_eq!(game.run(229 + 12), [""; 0]);
+        game.arbiter.receive(at(241), stamped);
+        assert_eq!(game.run(241), ["far", "near"]);
+    }
+}
+
+/// The stamp that `observed` gives the last of these claims, which all arrive at 200 ms.
+fn observed_stamp(seed: u64, player: PlayerId, claims: &[Action<Body>]) -> Time {
+    let mut rules = Rules::new(Policy::Observed);
+    rules.seed = seed;
+    let mut game = Game::new(rules);
+    game.offer(0, 1);
+    for claim in claims {
+        game.deliver(player, 200, claim.clone());
+    }
+    match std::iter::from_fn(|| game.arbiter.poll(at(999))).last() {
+        Some(Outcome::Run(run)) => run.stamp,
+        other => panic!("{other:?}"),
+    }
+}
+
+#[test]
+fn observed_takes_the_noisiest_players_reaction_from_its_arrival_alone() {
+    for reported in [-1000, 0, 150, 1000] {
+        let stamp = observed_stamp(1, FAR, &[claim(0, "", 1, reported)]);
+        assert_eq!(stamp, at(200 - 50));
+    }
+}
+
+#[test]
+fn observed_draws_its_noise_by_the_seed_and_not_again_for_another_claim() {
+    let claims = Vec::from_iter((0..9).map(|number| claim(number, "", 1, 150)));
+    let stamps = Vec::from_iter((0..20).map(|seed| observed_stamp(seed, NEAR, &claims[..1])));
+    assert!(stamps.windows(2).all(|pair| pair[0] != pair[1]));
+    for (seed, stamp) in (0..).zip(stamps) {
+        // Two draws within ± √(4² − 1²).
+        assert!((stamp - at(190)).millis().abs() <= 2.0 * 15f64.sqrt());
+        assert_eq!(observed_stamp(seed, NEAR, &claims), stamp);
+    }
+}
+
+#[test]
+fn observed_waits_for_as_long_as_noise_could_put_another_claim_first() {
+    let [near, far] = [0, 4].map(|reach| Route::direct(Leg::new(span(25), span(reach))));
+    let mut game = Game::on(Rules::new(Policy::Observed), near, far);
+    game.offer(0, 1);
+    game.deliver(FAR, 200, claim(0, "far", 1, 0));
+    // NEAR has no jitter, but two draws within ± 4: 2τ + 2 MT + 8 + W + margin.
+    game.assert_runs_at(150 + 2 + 50 + 8 + 1 + 1, &["far"]);
 }

@@ -30,6 +30,7 @@ built_in! {
     "server-clocks": "What if a server's clock is wrong?",
     "cheating": "What does back-dating win, with the paper's reaction times?",
     "cheating-human": "What does back-dating win, with human reaction times?",
+    "everyone-cheats": "Who wins when every player back-dates?",
     "sync-delay": "How long must bucket wait?",
     "caps": "Does the reading of cslag's cap matter?",
     "server-jitter": "Does jitter between servers matter?",

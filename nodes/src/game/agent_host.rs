@@ -120,7 +120,7 @@ impl AgentHost {
                     out.send_reliably(region.server(), Message::Refresh(lease));
                 }
             }
-            Message::Echo(sent) => agent.estimator.observe(now - sent),
+            Message::Echo(sent) => agent.prober.hear_echo(now, sent),
             _ => {}
         }
     }
@@ -199,7 +199,8 @@ impl AgentHost {
             Task::Probe(index) | Task::Revise(index)
                 if self.agents[index].subscription.wanted.is_none() => {}
             Task::Probe(index) => {
-                out.send(self.agents[index].guest.client, Message::Probe(now));
+                let agent = &mut self.agents[index];
+                out.send(agent.guest.client, agent.prober.probe(now));
                 self.agenda.add(now + PROBE_INTERVAL, task);
             }
             Task::Revise(index) => {

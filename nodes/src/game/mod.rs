@@ -11,6 +11,7 @@ mod grid;
 mod holdings;
 mod message;
 mod plane;
+mod prober;
 mod replica;
 mod server;
 mod subscription;

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::estimator::Estimator;
 use super::message::{Content, Lease, Message, News, Source};
 use super::plane::{Atlas, RegionId};
+use super::prober::Prober;
 use super::subscription::Subscription;
 use super::trunks::{Legs, Trunks};
 use super::world::{Deed, Filter, Move};
@@ -26,7 +26,7 @@ pub struct Guest {
 pub(super) struct UserAgent {
     pub guest: Guest,
     pub subscription: Subscription,
-    pub estimator: Estimator,
+    pub prober: Prober,
     rules: Rules,
     posts: BTreeMap<RegionId, Post>,
     leases: u32,
@@ -49,7 +49,7 @@ impl UserAgent {
         Self {
             guest,
             subscription: Subscription::default(),
-            estimator: Estimator::default(),
+            prober: Prober::default(),
             rules,
             posts: BTreeMap::new(),
             leases: 0,
@@ -65,7 +65,7 @@ impl UserAgent {
         for region in stale.copied().collect::<Vec<_>>() {
             self.recall(region, out);
         }
-        let measured = || self.estimator.leg().map(|leg| (leg, leg));
+        let measured = || self.prober.leg().map(|leg| (leg, leg));
         let Some((to_agent, from_agent)) = self.guest.declared.or_else(measured) else {
             return;
         };
@@ -146,7 +146,9 @@ impl UserAgent {
                 true => action.clone(),
                 false => Action::heartbeat(action.number(), now),
             };
-            post.agent.receive(now, heard);
+            // Left to the client, a claim could pass for an action that waits for nobody.
+            let answers = heard.body().and_then(|deed| deed.play.answers());
+            post.agent.receive_as(now, answers, heard);
         }
     }
 

@@ -47,6 +47,14 @@ impl Move {
             Self::Drive(_) => None,
         }
     }
+
+    /// The update to which this move is an answer.
+    pub(super) fn answers(self) -> Option<UpdateId> {
+        match self {
+            Self::Claim(target) => Some(target.appearance()),
+            Self::Place(_) | Self::Drive(_) => None,
+        }
+    }
 }
 
 /// A move as a client sends it.

@@ -43,6 +43,7 @@ impl<A> Action<A> {
     }
 
     /// Marks this as a reaction to `update`, sent `reaction` (σ) after the client received it.
+    /// [`Policy::Observed`](super::Policy::Observed) ignores `reaction`.
     ///
     /// Under the policies that order by reaction, an unmarked action runs on arrival. So a server
     /// should decide from the body whether an action is an answer, and not leave that to clients.

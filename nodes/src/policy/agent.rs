@@ -16,14 +16,20 @@ pub(super) const MEMORY: Span = Span::from_secs(120);
 pub struct Agent<A> {
     player: PlayerId,
     view: View,
-    /// Holds each action with its raw arrival time.
-    sequencer: Sequencer<(Time, Action<A>)>,
+    sequencer: Sequencer<Received<A>>,
     outgoing: VecDeque<(Time, Forward<A>)>,
     next_sid: u64,
     /// The latest stamp that this agent gave.
     last_stamp: Time,
     released: HashMap<UpdateId, Released>,
     to_forget: VecDeque<(Time, UpdateId)>,
+}
+
+struct Received<A> {
+    raw: Time,
+    /// It overrules the action's own mark.
+    answers: Option<UpdateId>,
+    action: Action<A>,
 }
 
 /// What an [`Agent`] made of an action.
@@ -68,19 +74,30 @@ impl<A> Agent<A> {
 
     /// Takes an action that has just arrived from the client.
     pub fn receive(&mut self, now: Time, action: Action<A>) {
+        self.receive_as(now, action.answers.map(|(update, _)| update), action);
+    }
+
+    /// Takes an action as one that `answers` this update or none, however the client marked it.
+    pub(crate) fn receive_as(&mut self, now: Time, answers: Option<UpdateId>, action: Action<A>) {
+        let (raw, number) = (now, action.number);
+        let received = Received {
+            raw,
+            answers,
+            action,
+        };
         if !self.view.rules.policy.behaviour().waits_for_gaps() {
-            if action.body.is_some() {
-                self.stamp(now, now, now, action);
+            if received.action.body.is_some() {
+                self.stamp(now, now, received);
             }
-        } else if let Err((_, late)) = self.sequencer.push(now, action.number, (now, action)) {
-            self.give_up(now, late);
+        } else if let Err(late) = self.sequencer.push(now, number, received) {
+            self.give_up(now, late.action);
         }
     }
 
     /// The next action to pass on or give up, if one is due.
     pub fn poll(&mut self, now: Time) -> Option<Forward<A>> {
-        while let Some((sequenced, (raw, action))) = self.sequencer.pop(now, self.gap_wait()) {
-            self.stamp(now, sequenced, raw, action);
+        while let Some((sequenced, received)) = self.sequencer.pop(now, self.gap_wait()) {
+            self.stamp(now, sequenced, received);
         }
         let (_, forward) = self.outgoing.pop_front_if(|(due, _)| *due <= now)?;
         Some(forward)
@@ -106,6 +123,7 @@ impl<A> Agent<A> {
             self.released.entry(update).or_insert(Released {
                 published,
                 released,
+                noise: behaviour.noise(&self.view, self.player, update),
             });
             self.to_forget.push_back((released + MEMORY, update));
         }
@@ -116,14 +134,22 @@ impl<A> Agent<A> {
         self.view.route.gap_wait(self.view.rules.margin)
     }
 
-    fn stamp(&mut self, now: Time, sequenced: Time, raw: Time, action: Action<A>) {
+    fn stamp(&mut self, now: Time, sequenced: Time, received: Received<A>) {
         let behaviour = self.view.rules.policy.behaviour();
-        let answers = action.answers.map(|(update, _)| update);
+        let Received {
+            raw,
+            answers,
+            action,
+        } = received;
+        let report = action
+            .answers
+            .filter(|&(update, _)| Some(update) == answers);
         let arrival = Arrival {
             sequenced,
             raw,
             sent: action.sent,
-            reaction: action.answers.map(|(_, reaction)| reaction),
+            is_answer: answers.is_some(),
+            reaction: report.map(|(_, reaction)| reaction),
             answered: answers.and_then(|update| self.released.get(&update).copied()),
         };
         let mut stamp = match behaviour.stamp(&self.view, &arrival) {

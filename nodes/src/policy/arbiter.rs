@@ -155,7 +155,8 @@ impl<A> Arbiter<A> {
         cause: Option<Cause>,
         to: impl IntoIterator<Item = PlayerId>,
     ) -> Notice {
-        self.queue.offer(now, update, &mut to.into_iter());
+        let slowest = self.slowest();
+        self.queue.offer(now, update, &mut to.into_iter(), &slowest);
         Notice {
             update: Some(update),
             ..self.announce(now, cause)

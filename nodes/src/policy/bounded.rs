@@ -12,10 +12,11 @@ impl Behaviour for Bounded {
     }
 
     fn stamp(&self, view: &View, arrival: &Arrival) -> Stamp {
-        key(arrival, |reported, update| {
-            let observed = arrival.raw - update.released - view.route.agent_round_trip();
+        key(view, arrival, |it| {
             let tolerance = view.route.agent_reach() + view.rules.margin;
-            reported.min(observed + tolerance).max(observed - tolerance)
+            it.reported
+                .min(it.observed + tolerance)
+                .max(it.observed - tolerance)
         })
     }
 

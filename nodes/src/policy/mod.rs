@@ -7,6 +7,8 @@ mod bounded;
 mod bucket;
 mod cslag;
 mod fifo;
+mod noise;
+mod observed;
 mod pad;
 mod pending;
 mod queue;
@@ -19,7 +21,7 @@ use serde::{Deserialize, Serialize};
 pub use action::{Action, Cause, Notice, PlayerId, Stamped, UpdateId};
 pub use agent::{Agent, Forward};
 pub use arbiter::{Arbiter, Outcome, Run};
-pub use route::{Leg, Route};
+pub use route::{Jitter, Leg, Route};
 
 use crate::{Span, Time};
 use queue::Queue;
@@ -68,6 +70,10 @@ policies! {
     Reaction in reaction,
     /// As `Reaction`, but clamps the report to what the agent observed.
     Bounded in bounded,
+    /// As `Bounded`, but goes only by what the agent observed, and adds noise until that is as
+    /// uncertain for every player as for the one with the most jitter. It gives up accuracy for
+    /// equal chances. See [`Jitter`].
+    Observed in observed,
 }
 
 impl Policy {
@@ -109,7 +115,8 @@ pub struct Rules {
     pub sync_delay: Option<Span>,
     /// The round trip to which [`Policy::Pad`] pads. Default: the slowest player's.
     pub min_rtt: Option<Span>,
-    /// Breaks ties between players.
+    /// Breaks ties between players, and draws the noise of [`Policy::Observed`]. Choose it afresh
+    /// for each game, and keep it from the clients.
     pub seed: u64,
 }
 
@@ -160,6 +167,11 @@ trait Behaviour {
         Stamp::OnArrival
     }
 
+    /// What the agent adds to its estimate of the player's reaction to an update.
+    fn noise(&self, _view: &View, _player: PlayerId, _update: UpdateId) -> Span {
+        Span::ZERO
+    }
+
     /// How long the agent holds each action.
     fn hold(&self, _view: &View) -> Span {
         Span::ZERO
@@ -188,7 +200,9 @@ struct Arrival {
     raw: Time,
     /// When it was sent, by the client's word and clock.
     sent: Time,
-    /// The reaction time that the client reports, if the action answers an update.
+    /// Whether the action answers an update.
+    is_answer: bool,
+    /// The reaction time that the client reports for that update, if it does.
     reaction: Option<Span>,
     /// That update, if this agent released it.
     answered: Option<Released>,
@@ -199,6 +213,8 @@ struct Released {
     /// DT, when the server sent it.
     published: Time,
     released: Time,
+    /// Drawn once, so that every answer to the update gets the same.
+    noise: Span,
 }
 
 enum Stamp {

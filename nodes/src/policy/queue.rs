@@ -15,9 +15,13 @@ pub(super) struct Ticket {
     pub heartbeat: bool,
 }
 
-/// A hash of seed, player and stamp, the same on every platform and in every release.
+/// A hash of seed, player and stamp.
 pub(super) fn lot(seed: u64, player: PlayerId, stamp: Time) -> u64 {
-    let words = [seed, player.0.into(), stamp.nanos().cast_unsigned()];
+    hash([seed, player.0.into(), stamp.nanos().cast_unsigned()])
+}
+
+/// The same on every platform and in every release.
+pub(super) fn hash(words: impl IntoIterator<Item = u64>) -> u64 {
     words.into_iter().fold(0, |state, word| {
         // SplitMix64's step and finaliser.
         let mut mixed = (state ^ word).wrapping_add(0x9e37_79b9_7f4a_7c15);
@@ -37,7 +41,14 @@ pub(super) trait Queue: Send {
     fn forget(&mut self, _player: PlayerId) {}
 
     /// These players were sent an update that they may answer.
-    fn offer(&mut self, _now: Time, _update: UpdateId, _to: &mut dyn Iterator<Item = PlayerId>) {}
+    fn offer(
+        &mut self,
+        _now: Time,
+        _update: UpdateId,
+        _to: &mut dyn Iterator<Item = PlayerId>,
+        _slowest: &Slowest,
+    ) {
+    }
 
     /// Whether the answers to each update are ordered among themselves only.
     fn is_per_update(&self) -> bool {

@@ -4,19 +4,51 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 
 use super::agent::MEMORY;
 use super::queue::{Queue, Ticket};
-use super::{Arrival, Behaviour, PlayerId, Released, Route, Rules, Slowest, Stamp, UpdateId, View};
+use super::{Arrival, Behaviour, PlayerId, Route, Rules, Slowest, Stamp, UpdateId, View};
 use crate::agenda::Agenda;
 use crate::{Span, Time};
 
 pub(super) struct Reaction;
 
-/// DT + σ for an answer, where `believe` makes σ of the client's report.
-pub(super) fn key(arrival: &Arrival, believe: impl FnOnce(Span, Released) -> Span) -> Stamp {
-    match (arrival.reaction, arrival.answered) {
-        (None, _) => Stamp::OnArrival,
-        (Some(_), None) => Stamp::Refused,
-        (Some(reported), Some(update)) => Stamp::At(update.published + believe(reported, update)),
+/// What an agent can tell of σ.
+pub(super) struct Evidence {
+    /// The client's word, or `observed` if it gave none.
+    pub reported: Span,
+    /// Raw arrival − release − 2 MT.
+    pub observed: Span,
+    pub noise: Span,
+}
+
+/// DT + σ for an answer, where `believe` makes σ of the evidence.
+pub(super) fn key(view: &View, arrival: &Arrival, believe: impl FnOnce(Evidence) -> Span) -> Stamp {
+    if !arrival.is_answer {
+        return Stamp::OnArrival;
     }
+    let Some(update) = arrival.answered else {
+        return Stamp::Refused;
+    };
+    let observed = arrival.raw - update.released - view.route.agent_round_trip();
+    let evidence = Evidence {
+        reported: arrival.reaction.unwrap_or(observed),
+        observed,
+        noise: update.noise,
+    };
+    Stamp::At(update.published + believe(evidence))
+}
+
+/// How far the σ in a player's key may fall short of the one that their agent observed.
+type Shortfall = fn(&Route, &Slowest) -> Span;
+
+pub(super) fn queue_per_update(rules: Rules, shortfall: Shortfall) -> Box<dyn Queue> {
+    Box::new(PerUpdate {
+        margin: rules.margin,
+        shortfall,
+        routes: HashMap::new(),
+        lanes: HashMap::new(),
+        contests: BTreeMap::new(),
+        to_forget: VecDeque::new(),
+        checks: Agenda::default(),
+    })
 }
 
 impl Behaviour for Reaction {
@@ -24,25 +56,19 @@ impl Behaviour for Reaction {
         true
     }
 
-    fn stamp(&self, _view: &View, arrival: &Arrival) -> Stamp {
-        key(arrival, |reported, _| reported)
+    fn stamp(&self, view: &View, arrival: &Arrival) -> Stamp {
+        key(view, arrival, |it| it.reported)
     }
 
     fn queue(&self, rules: Rules) -> Box<dyn Queue> {
-        Box::new(PerUpdate {
-            margin: rules.margin,
-            routes: HashMap::new(),
-            lanes: HashMap::new(),
-            contests: BTreeMap::new(),
-            to_forget: VecDeque::new(),
-            checks: Agenda::default(),
-        })
+        queue_per_update(rules, |route, _| route.agent_reach())
     }
 }
 
 /// An action runs when it leads both its player's lane and its contest.
 struct PerUpdate {
     margin: Span,
+    shortfall: Shortfall,
     routes: HashMap<PlayerId, Route>,
     lanes: HashMap<PlayerId, Lane>,
     contests: BTreeMap<UpdateId, Contest>,
@@ -152,7 +178,13 @@ impl Queue for PerUpdate {
         }
     }
 
-    fn offer(&mut self, now: Time, update: UpdateId, to: &mut dyn Iterator<Item = PlayerId>) {
+    fn offer(
+        &mut self,
+        now: Time,
+        update: UpdateId,
+        to: &mut dyn Iterator<Item = PlayerId>,
+        slowest: &Slowest,
+    ) {
         while let Some((_, old)) = self.to_forget.pop_front_if(|(due, _)| *due <= now) {
             if self
                 .contests
@@ -166,10 +198,12 @@ impl Queue for PerUpdate {
         let expected = &mut self.contests.entry(update).or_default().expected;
         expected.extend(to.filter_map(|player| {
             let route = self.routes.get(&player)?;
-            // 2τ + 2 MT + 2 × reach + margin, where each τ holds a margin too.
+            // 2τ + 2 MT + shortfall + W + margin, where each τ holds a margin too. A claim waits W
+            // at its agent if the action before it was lost.
             let timeouts = route.to_server.longest() + route.from_server.longest();
-            let last_hop = route.agent_round_trip() + route.agent_reach();
-            Some((timeouts + last_hop + self.margin * 3, player))
+            let last_hop = route.agent_round_trip() + (self.shortfall)(route, slowest);
+            let gap_wait = route.gap_wait(self.margin);
+            Some((timeouts + last_hop + gap_wait + self.margin * 3, player))
         }));
         expected.sort_unstable();
     }

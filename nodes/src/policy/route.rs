@@ -2,7 +2,23 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::noise::Scatter;
 use crate::Span;
+
+/// How a leg's delays scatter about their mean. Only [`Policy::Observed`](super::Policy::Observed)
+/// needs to know.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Jitter {
+    /// Evenly within ± [`Leg::reach`].
+    #[default]
+    Uniform,
+    /// Alike on both sides of the mean, with this standard deviation.
+    Symmetric(Span),
+    /// Most packets are a little early and a few very late, as if each took a fixed time plus an
+    /// exponentially distributed one with this mean.
+    Tailed(Span),
+}
 
 /// One direction of one path.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -12,12 +28,20 @@ pub struct Leg {
     pub delay: Span,
     /// How far a packet's delay may stray from the mean.
     pub reach: Span,
+    /// Default: [`Jitter::Uniform`].
+    #[serde(default)]
+    pub jitter: Jitter,
 }
 
 impl Leg {
     /// A leg whose delays lie within `delay` ± `reach`.
     pub fn new(delay: Span, reach: Span) -> Self {
-        Self { delay, reach }
+        let jitter = Jitter::Uniform;
+        Self {
+            delay,
+            reach,
+            jitter,
+        }
     }
 
     pub(crate) fn longest(self) -> Span {
@@ -93,6 +117,9 @@ pub(super) struct Slowest {
     pub mean_inward: Span,
     /// The same with both reaches.
     pub longest_inward: Span,
+    /// Of a round trip between player and agent.
+    #[serde(default)]
+    pub scatter: Scatter,
 }
 
 impl Slowest {
@@ -106,6 +133,7 @@ impl Slowest {
                 round_trip: max.round_trip.max(route.round_trip()),
                 mean_inward: max.mean_inward.max(first.delay + second.delay),
                 longest_inward: max.longest_inward.max(first.longest() + second.longest()),
+                scatter: max.scatter.cover(Scatter::of(route)),
             }
         })
     }

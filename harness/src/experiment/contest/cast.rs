@@ -9,7 +9,7 @@ use fairlag_nodes::node::NodeId;
 use fairlag_nodes::{PlayerId, Rules, Span, Time};
 
 use super::cell::{Cell, without_repeat};
-use super::seating::{Seating, route};
+use super::seating::{Seating, leg, route};
 use super::timetable::Timetable;
 use crate::experiment::{Placed, Stage};
 use crate::results::record::Study;
@@ -158,7 +158,7 @@ impl<'a> Cast<'a> {
 
     fn agent_host(&self, host: HostId) -> Placed<Setup> {
         let network = self.network();
-        let leg = |from, to| network.path(from, to).unwrap_or_default().leg();
+        let leg = |from, to| leg(network, from, to);
         let declared = |a, b| (!self.game.measures_paths).then(|| (leg(a, b), leg(b, a)));
         let players = self.seating.players.iter().zip(0..);
         let guests = players

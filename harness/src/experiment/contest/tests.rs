@@ -1,12 +1,15 @@
 //! Whole games in virtual time, judged by their logs.
 
 mod faults;
+mod forgery;
+mod observed;
 mod policies;
 mod world;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use fairlag_nodes::game::{Event, GameNode};
+use fairlag_nodes::game::{Event, GameNode, Message, Setup};
+use fairlag_nodes::node::Node;
 use fairlag_nodes::{Span, Time};
 use proptest::test_runner::{Config, RngSeed};
 
@@ -27,6 +30,10 @@ struct Played {
 
 /// Plays the last cell of a topology's sweep.
 fn play(source: &str) -> Played {
+    play_as::<GameNode>(source)
+}
+
+fn play_as<N: Node<Message = Message, Event = Event> + From<Setup>>(source: &str) -> Played {
     let topology = Topology::parse("test", "test", source, Vec::new());
     let topology = topology.unwrap_or_else(|error| panic!("{error}"));
     let cell = cells(topology.base.game.as_ref().unwrap(), 1)
@@ -34,7 +41,7 @@ fn play(source: &str) -> Played {
         .unwrap();
     let cast = Cast::new(&topology.base, &cell);
     let stage = cast.stage();
-    let recording = crate::sim::play::<GameNode, _>(&stage);
+    let recording = crate::sim::play::<N, _>(&stage);
     let mut file = tempfile::NamedTempFile::new().unwrap();
     log::write(&cast, &stage, &recording, &mut file).unwrap();
     let log = Log::read(&[file.path().to_owned()], Clocks::Shared).unwrap();

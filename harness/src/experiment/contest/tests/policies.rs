@@ -44,7 +44,7 @@ proptest! {
     #[test]
     fn without_jitter_or_cap_the_spread_is_exactly_zero(delays in vec(0..900u32, 2..7), trunk in 0..600u32) {
         let legs: Vec<_> = delays.iter().map(|&delay| (delay, 0)).collect();
-        for policy in ["cslag", "bucket", "reaction", "bounded"] {
+        for policy in ["cslag", "bucket", "reaction", "bounded", "observed"] {
             let played = play(&star(&legs, (trunk, 0), "", &sweep(policy, 12)));
             prop_assert_eq!(Vec::from_iter(played.spreads()), [Span::ZERO; 12]);
             prop_assert_eq!(played.accuracy(), 1.0);
@@ -53,7 +53,7 @@ proptest! {
 
     #[test]
     fn within_the_bounds_every_action_runs_once_and_in_order(legs in vec(leg(), 2..7), trunk in leg()) {
-        for policy in ["cslag", "bucket", "reaction", "bounded"] {
+        for policy in ["cslag", "bucket", "reaction", "bounded", "observed"] {
             let played = play(&star(&legs, trunk, "", &sweep(policy, 30)));
             let score = &played.score;
             played.assert_no_deed_runs_twice_or_unsent();
@@ -161,7 +161,7 @@ fn first_come_favours_the_near_player_by_the_round_trips_and_padding_undoes_it()
 fn only_bucket_feels_a_clients_clock() {
     let slow = "clock_offset = '-7ms'";
     assert_near(head_start("bucket", slow, ""), 7.0, 1e-6);
-    for policy in ["cslag", "reaction", "bounded"] {
+    for policy in ["cslag", "reaction", "bounded", "observed"] {
         assert_near(head_start(policy, slow, ""), 0.0, 1e-6);
     }
 }
@@ -176,6 +176,7 @@ fn an_agent_hosts_clock_shifts_bucket_and_cancels_out_of_the_others() {
     assert_near(head_start("bucket"), 7.0, 1e-6);
     assert_near(head_start("cslag"), 0.0, 1e-6);
     assert_near(head_start("bounded"), 0.0, 1e-6);
+    assert_near(head_start("observed"), 0.0, 1e-6);
 }
 
 #[test]
@@ -188,6 +189,7 @@ fn a_back_dater_gains_what_each_policy_leaves_open() {
         ("reaction", 20.0),
         ("cslag", 3.0),
         ("bounded", 3.0),
+        ("observed", 0.0),
     ] {
         assert_near(head_start(policy, lie, margin), gain, 1e-6);
     }
@@ -196,12 +198,14 @@ fn a_back_dater_gains_what_each_policy_leaves_open() {
 #[test]
 fn slow_answers_to_probes_gain_their_delay_only_if_estimates_are_measured() {
     let lie = "cheat.slow_probes = '6ms'";
-    assert_near(
-        head_start("cslag", lie, "policy.estimates = 'measured'"),
-        6.0,
-        1e-3,
-    );
-    assert_near(head_start("cslag", lie, ""), 0.0, 1e-6);
+    for policy in ["cslag", "observed"] {
+        assert_near(
+            head_start(policy, lie, "policy.estimates = 'measured'"),
+            6.0,
+            1e-3,
+        );
+        assert_near(head_start(policy, lie, ""), 0.0, 1e-6);
+    }
 }
 
 #[test]
