@@ -36,7 +36,7 @@ test-tools: ## The tests that drive other programs: ping, iperf3, tshark, Slurm,
 test-netem: build ## The netem back end, in a QEMU guest with Debian's kernel
 	scripts/netem-guest/run
 
-test-install: ## Install from cargo package and from git, and run each outside the checkout
+test-install: build ## Install from cargo package and from git, and run each outside the checkout
 	scripts/test-install
 
 fuzz: ## Fuzz each parser for two minutes; ONLY="matrix events" picks some
