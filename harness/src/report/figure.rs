@@ -129,6 +129,8 @@ pub enum Trace {
     Dots,
     /// A bare line.
     Outline,
+    /// Bars that rise from zero within categories along x, with error bars.
+    Bars,
 }
 
 /// Shows two things about a series at once, both without the help of colour.
@@ -146,6 +148,8 @@ pub struct Point {
     pub y: Reading,
     /// Written beside the point. May be empty.
     pub label: String,
+    /// Whether the lab's own faults may have shaped it. A ring marks it, and the legend says why.
+    pub is_noisy: bool,
 }
 
 impl Point {
@@ -154,6 +158,7 @@ impl Point {
             x: x.into(),
             y: y.into(),
             label: String::new(),
+            is_noisy: false,
         }
     }
 }

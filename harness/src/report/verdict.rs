@@ -29,6 +29,18 @@ impl Outcome {
     }
 }
 
+impl Outcome {
+    /// Follows "it".
+    pub fn verb(self) -> &'static str {
+        match self {
+            Self::Holds => "holds",
+            Self::Fails => "fails",
+            Self::Unclear => "is unclear",
+            Self::NotApplicable => "cannot be judged",
+        }
+    }
+}
+
 impl fmt::Display for Outcome {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {
@@ -42,17 +54,37 @@ impl fmt::Display for Outcome {
 
 #[derive(Clone, Debug)]
 pub struct Verdict {
-    pub id: &'static str,
+    pub id: String,
     pub outcome: Outcome,
     /// The figures that decided it, one finding to an entry.
     pub evidence: Vec<String>,
+    /// What a reader must know even if they skip the evidence, in a few words each.
+    pub remarks: Vec<String>,
+}
+
+impl Verdict {
+    /// The evidence, and then the remarks.
+    pub fn findings(&self) -> impl Iterator<Item = &str> {
+        self.evidence.iter().chain(&self.remarks).map(|it| &**it)
+    }
+
+    /// An indented line for each, with its outcome and its remarks.
+    pub fn in_brief<'a>(verdicts: impl IntoIterator<Item = &'a Self>) -> String {
+        let parts = |it: &Self| (format!("{}: {}", it.id, it.outcome), it.remarks.join("; "));
+        let lines: Vec<_> = verdicts.into_iter().map(parts).collect();
+        let width = lines.iter().map(|it| it.0.len()).max().unwrap_or(0);
+        let line = |(outcome, remarks)| {
+            super::printable(format!("  {outcome:width$}   {remarks}").trim_end()) + "\n"
+        };
+        lines.into_iter().map(line).collect()
+    }
 }
 
 /// The outcome, with the evidence indented below it.
 impl fmt::Display for Verdict {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "{}: {}", self.id, self.outcome)?;
-        let mut findings = self.evidence.iter();
+        let mut findings = self.findings();
         findings.try_for_each(|finding| writeln!(f, "    {}", super::printable(finding)))
     }
 }

@@ -26,6 +26,12 @@ pub struct Cell {
     pub lost: u32,
     /// The lab stalls in this many contests, and between all of them.
     pub stalled: u32,
+    /// Added to every response of those contests.
+    pub stalled_wait: f64,
+    /// Replaces `spread` in them.
+    pub stalled_spread: Option<f64>,
+    /// How long the lab stalls after the last contest.
+    pub last_stall: f64,
     pub lab_lost: u32,
     pub varied: Vec<Value>,
     pub far_cheats: bool,
@@ -50,6 +56,9 @@ pub fn bucket(level: f64) -> Cell {
         spread: 1.0,
         lost: 0,
         stalled: 0,
+        stalled_wait: 0.0,
+        stalled_spread: None,
+        last_stall: 2.0,
         lab_lost: 0,
         varied: Vec::new(),
         far_cheats: false,
@@ -93,9 +102,16 @@ impl Cell {
             } else {
                 -self.wobble
             };
-            let players = [("near", 150.0, 0.0), ("far", 152.0, self.spread)];
+            let (delay, spread) = match contest < self.stalled {
+                true => (
+                    self.stalled_wait,
+                    self.stalled_spread.unwrap_or(self.spread),
+                ),
+                false => (0.0, self.spread),
+            };
+            let players = [("near", 150.0, 0.0), ("far", 152.0, spread)];
             for ((name, reaction, gain), wait) in players.into_iter().zip(&self.waits) {
-                let seen = wait + wobble;
+                let seen = wait + wobble + delay;
                 log += &format!("{},receive,{name},,target{contest},\n", at(seen));
                 log += &format!(
                     "{},send,{name},claim{contest},target{contest},\n",
@@ -122,7 +138,8 @@ impl Cell {
         };
         let within = (0..self.stalled).map(|contest| stall(contest, 20.0));
         let between = (0..self.contests).map(|contest| stall(contest, 900.0));
-        "time_ns,late_ns,source\n".to_owned() + &within.chain(between).collect::<String>()
+        let last = format!("{},{},engine\n", nanos(1e7), nanos(self.last_stall));
+        "time_ns,late_ns,source\n".to_owned() + &within.chain(between).collect::<String>() + &last
     }
 
     fn record(&self) -> Value {
@@ -232,6 +249,10 @@ impl Run {
 
     pub fn report(&self) -> String {
         succeeded(report(&[self.root()]))
+    }
+
+    pub fn report_with_tables(&self) -> String {
+        succeeded(report(&[self.root(), Path::new("--tables")]))
     }
 
     pub fn column(&self, table: &str, name: &str) -> Vec<String> {

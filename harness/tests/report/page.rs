@@ -52,7 +52,7 @@ fn policies_that_the_run_cannot_tell_apart_have_no_winner() {
 #[test]
 fn noisy_and_incomplete_cells_are_named() {
     let noisy = Cell {
-        stalled: 11,
+        stalled: 51,
         ..bucket(5.0)
     };
     let incomplete = Cell {

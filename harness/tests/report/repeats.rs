@@ -73,7 +73,7 @@ fn repeats_that_agree_exactly_on_a_share_still_leave_a_margin() {
 
 #[test]
 fn one_noisy_repeat_marks_its_cell() {
-    let repeats = [0, 11, 0].map(|stalled| Cell {
+    let repeats = [0, 51, 0].map(|stalled| Cell {
         stalled,
         ..bucket(5.0)
     });

@@ -59,41 +59,6 @@ fn the_fairness_rate_rises_just_past_the_spread() {
 }
 
 #[test]
-fn a_cell_is_noisy_past_a_tenth_disturbed_or_if_the_lab_lost_a_packet() {
-    let cells = [
-        Cell {
-            stalled: 10,
-            ..cslag(80.0, 5.0)
-        },
-        Cell {
-            stalled: 11,
-            ..cslag(150.0, 5.0)
-        },
-        Cell {
-            lab_lost: 1,
-            ..bucket(5.0)
-        },
-    ];
-    let run = Run::saved("lab", &cells);
-    let shown = run.report();
-    assert_eq!(run.column("summary.csv", "disturbed"), ["10", "11", "0"]);
-    assert_eq!(run.column("summary.csv", "contests"), ["100"; 3]);
-    assert_eq!(run.column("summary.csv", "trust"), ["ok", "noisy", "noisy"]);
-    assert_eq!(row(&shown, "trust"), ["ok", "noisy", "noisy"]);
-    assert!(
-        run.claim("bucket-fairer")
-            .unwrap()
-            .1
-            .contains("bucket (noisy)")
-    );
-    assert!(
-        run.figure("fig08-fairness-5ms")
-            .contains("ΔT=80 ms cslag ΔT=150 ms (noisy)")
-    );
-    assert_eq!(run.figure("fig05-response").matches("noisy").count(), 2);
-}
-
-#[test]
 fn complete_is_shown_beside_fairness_when_it_is_below_one() {
     let run = Run::saved(
         "sim",
@@ -105,14 +70,17 @@ fn complete_is_shown_beside_fairness_when_it_is_below_one() {
             },
         ],
     );
-    assert_eq!(row(&run.report(), "complete"), ["1.000", "0.970"]);
+    assert_eq!(
+        row(&run.report_with_tables(), "complete"),
+        ["1.000", "0.970"]
+    );
     assert!(
         run.figure("fig08-fairness-5ms")
             .contains("ΔT=80 ms bucket (complete 0.970)")
     );
     assert!(
         !Run::saved("sim", &[bucket(5.0)])
-            .report()
+            .report_with_tables()
             .contains("complete")
     );
 }

@@ -9,6 +9,7 @@ use crate::results::record::Study;
 use crate::topology::{Game, Variant};
 
 /// One policy, budget and level, under one combination of varied values and one seed.
+#[derive(Clone)]
 pub struct Cell {
     /// Its directory, and the seed of its links.
     pub name: String,

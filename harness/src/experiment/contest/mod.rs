@@ -19,7 +19,8 @@ pub use cell::{Cell, cells, warnings};
 
 use super::Runner;
 use crate::results::record;
-use crate::topology::Topology;
+use crate::score::{Clocks, Log};
+use crate::topology::{Topology, Variant};
 use cast::Cast;
 
 /// Plays one cell, and saves what it was asked to do and its event log.
@@ -49,6 +50,16 @@ pub fn play(topology: &Topology, cell: &Cell, runner: &Runner) -> Result<record:
         killed,
         ..done
     })
+}
+
+/// Plays one cell in virtual time, and keeps nothing but its log.
+fn simulate(variant: &Variant, cell: &Cell) -> Result<Log> {
+    let cast = Cast::new(variant, cell);
+    let stage = cast.stage();
+    let recording = crate::sim::play::<GameNode, Setup>(&stage);
+    let mut file = tempfile::NamedTempFile::new()?;
+    log::write(&cast, &stage, &recording, &mut file)?;
+    Ok(Log::read(&[file.path().to_owned()], Clocks::Shared)?)
 }
 
 /// Runs one node of the game as this process.

@@ -88,6 +88,7 @@ fn draw_body(sheet: &mut Sheet, figure: &Figure, mut top: f64, columns: usize, w
 struct Key<'a> {
     series: Vec<(&'a str, Pen)>,
     references: Vec<(&'a str, Pen)>,
+    has_noisy_points: bool,
 }
 
 impl<'a> Key<'a> {
@@ -109,7 +110,12 @@ impl<'a> Key<'a> {
                 }
             }
         }
-        Self { series, references }
+        let all = figure.panels.iter().flat_map(|panel| &panel.series);
+        Self {
+            series,
+            references,
+            has_noisy_points: all.flat_map(|it| &it.points).any(|it| it.is_noisy),
+        }
     }
 
     /// None for a name that has no points.
@@ -126,7 +132,9 @@ impl<'a> Key<'a> {
         const SAMPLE: f64 = 150.0;
         const GAP: f64 = 20.0;
         let all = self.series.iter().chain(&self.references);
-        let entries: Vec<_> = all.filter(|(name, _)| !name.is_empty()).collect();
+        let named = all.filter(|(name, _)| !name.is_empty());
+        let mut entries: Vec<_> = named.map(|&(name, pen)| (name, Some(pen))).collect();
+        entries.extend(self.has_noisy_points.then_some(("noisy", None)));
         let longest = entries.iter().map(|(name, _)| font::width(name, BODY));
         let room = longest.fold(0.0, f64::max).min(width - SAMPLE - 4.0 * GAP);
         let each = SAMPLE + room + 4.0 * GAP;
@@ -136,13 +144,10 @@ impl<'a> Key<'a> {
         for (index, (name, pen)) in entries.into_iter().enumerate() {
             let x = left + each * (index / rows) as f64;
             let y = top + LINE * ((index % rows) as f64 + 0.5);
-            pen.line(sheet, &[(x, y), (x + SAMPLE, y)]);
-            let along = if pen.joins() {
-                SAMPLE / 2.0
-            } else {
-                SAMPLE - GAP
-            };
-            pen.marker(sheet, (x + along, y));
+            match pen {
+                Some(pen) => pen.sample(sheet, (x, y), SAMPLE),
+                None => pen::ring(sheet, (x + SAMPLE - GAP, y)),
+            }
             let name = font::shorten(name, BODY, room);
             sheet.text(&name, (x + SAMPLE + GAP, y), BODY, HPos::Left);
         }

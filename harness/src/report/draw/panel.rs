@@ -44,13 +44,14 @@ pub fn draw(sheet: &mut Sheet, panel: &Panel, key: &Key, corner: Spot, size: (f6
         .enumerate()
         .filter_map(|(index, series)| {
             // Series stand side by side within a category.
-            let aside = 0.6 * ((index as f64 + 0.5) / panel.series.len() as f64 - 0.5);
-            Some(Placed::new(series, key.pen(series)?, &frame, aside))
+            let width = 0.6 / panel.series.len() as f64;
+            let aside = width * (index as f64 + 0.5) - 0.3;
+            Some(Placed::new(series, key.pen(series)?, &frame, aside, width))
         });
     let placed: Vec<_> = placed.collect();
     placed
         .iter()
-        .for_each(|series| series.draw_intervals(sheet));
+        .for_each(|series| series.draw_background(sheet, &frame));
     placed
         .iter()
         .for_each(|series| series.draw_values(sheet, &frame));

@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 
 use plotters::style::{RGBColor, WHITE};
 
-use super::sheet::{FAINT_INK, Sheet, Spot};
+use super::sheet::{FAINT_INK, INK, Sheet, Spot};
 use crate::report::{Look, Trace};
 
 /// Okabe and Ito's palette for colour-blind readers, with wine for its yellow, which is lost on white.
@@ -58,8 +58,10 @@ impl Pen {
         Self {
             colour: COLOURS[family % COLOURS.len()],
             width: 6,
-            dashes: (trace != Trace::Dots).then_some(DASHES[variant % DASHES.len()]),
-            shape: (trace != Trace::Outline).then_some((family + round) % SHAPES.len()),
+            dashes: (!matches!(trace, Trace::Dots | Trace::Bars))
+                .then_some(DASHES[variant % DASHES.len()]),
+            shape: (!matches!(trace, Trace::Outline | Trace::Bars))
+                .then_some((family + round) % SHAPES.len()),
             hollow: variant % 2 == 1,
             phase: (0.3 + family as f64 * 0.382 + variant as f64 * 0.23).fract(),
         }
@@ -77,8 +79,24 @@ impl Pen {
         }
     }
 
-    pub fn joins(&self) -> bool {
-        self.dashes.is_some()
+    /// Draws the pen's entry in a legend, from `(x, y)` rightwards.
+    pub fn sample(&self, sheet: &mut Sheet, (x, y): Spot, length: f64) {
+        let end = x + length - 20.0;
+        match (self.dashes, self.shape) {
+            (None, None) => self.bar(sheet, (end - 18.0, y - 18.0), (end + 18.0, y + 18.0)),
+            (None, Some(_)) => self.marker(sheet, (end, y)),
+            (Some(_), _) => {
+                self.line(sheet, &[(x, y), (x + length, y)]);
+                self.marker(sheet, (x + length / 2.0, y));
+            }
+        }
+    }
+
+    /// A rectangle between two corners.
+    pub fn bar(&self, sheet: &mut Sheet, (left, top): Spot, (right, bottom): Spot) {
+        let corners = [(left, bottom), (left, top), (right, top), (right, bottom)];
+        sheet.area(&corners, self.colour, if self.hollow { 0.1 } else { 0.75 });
+        sheet.line(&[&corners[..], &corners[..1]].concat(), self.colour, 4);
     }
 
     pub fn line(&self, sheet: &mut Sheet, spots: &[Spot]) {
@@ -109,6 +127,17 @@ impl Pen {
             fill(0.6, WHITE);
         }
     }
+}
+
+/// Marks a noisy point, around whatever marker it has.
+pub fn ring(sheet: &mut Sheet, (x, y): Spot) {
+    const SIDES: u8 = 24;
+    const RADIUS: f64 = 28.0;
+    let corner = |index| {
+        let (sin, cos) = (TAU * f64::from(index) / f64::from(SIDES)).sin_cos();
+        (x + RADIUS * sin, y + RADIUS * cos)
+    };
+    sheet.line(&(0..=SIDES).map(corner).collect::<Vec<_>>(), INK, 3);
 }
 
 /// The pieces of a line that a pattern draws.

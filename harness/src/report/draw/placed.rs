@@ -3,21 +3,27 @@
 use plotters::style::text_anchor::HPos;
 
 use super::frame::Frame;
-use super::pen::Pen;
+use super::pen::{Pen, ring};
 use super::scale::Scale;
-use super::sheet::{Sheet, Spot};
+use super::sheet::{INK, Sheet, Spot};
 use super::{SMALL, TICK, font};
 use crate::report::{Point, Reading, Series, Trace};
+
+const WIDEST_BAR: f64 = 200.0;
 
 /// A series whose coordinates are places on the sheet.
 pub struct Placed {
     pen: Pen,
     trace: Trace,
+    /// Of a bar.
+    half_width: f64,
     pub points: Vec<Point>,
 }
 
 impl Placed {
-    pub fn new(series: &Series, pen: Pen, frame: &Frame, aside: f64) -> Self {
+    /// Within a category, the series has a lane of this `width`, whose middle is `aside` of the
+    /// category's.
+    pub fn new(series: &Series, pen: Pen, frame: &Frame, aside: f64, width: f64) -> Self {
         let place = |at: Reading, scale: &Scale, to: &dyn Fn(f64) -> f64| {
             let shift = if scale.categorical { aside } else { 0.0 };
             let [value, low, high] = [at.value, at.low, at.high]
@@ -28,11 +34,12 @@ impl Placed {
         let points = series.points.iter().filter(finite).map(|point| Point {
             x: place(point.x, &frame.x, &|x| frame.across(x)),
             y: place(point.y, &frame.y, &|y| frame.down(y)),
-            label: point.label.clone(),
+            ..point.clone()
         });
         Self {
             pen,
             trace: series.trace,
+            half_width: (frame.across(width / 2.0) - frame.across(0.0)).min(WIDEST_BAR / 2.0),
             points: points.collect(),
         }
     }
@@ -44,8 +51,16 @@ impl Placed {
             .collect()
     }
 
-    pub fn draw_intervals(&self, sheet: &mut Sheet) {
-        let colour = self.pen.colour;
+    /// Draws what lies under the lines and markers of every series: bars, and intervals.
+    pub fn draw_background(&self, sheet: &mut Sheet, frame: &Frame) {
+        let mut colour = self.pen.colour;
+        if self.trace == Trace::Bars {
+            for (x, y) in self.spots() {
+                let corner = (x + self.half_width, frame.down(0.0));
+                self.pen.bar(sheet, (x - self.half_width, y), corner);
+            }
+            colour = INK;
+        }
         if self.trace == Trace::Curve {
             let upper = self
                 .points
@@ -75,6 +90,9 @@ impl Placed {
 
     pub fn draw_values(&self, sheet: &mut Sheet, frame: &Frame) {
         let spots = self.spots();
+        for point in self.points.iter().filter(|point| point.is_noisy) {
+            ring(sheet, (point.x.value, point.y.value));
+        }
         self.pen.line(sheet, &spots);
         if self.trace != Trace::Curve || spots.len() == 1 {
             return spots

@@ -50,10 +50,11 @@ fn block(block: &Block) -> Result<Value> {
         Block::Figure(it) => figure(it)?,
         Block::Verdict(verdict, statement) => context! {
             kind => "verdict",
-            id => verdict.id,
+            id => &verdict.id,
             statement => printable(statement),
             outcome => verdict.outcome.to_string(),
             evidence => texts(&verdict.evidence),
+            remarks => texts(&verdict.remarks),
         },
         Block::Timeline(it) => timeline(it),
         Block::Drawing(it) => context!(kind => "drawing", drawing => Value::from(Serde(it))),

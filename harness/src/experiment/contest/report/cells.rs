@@ -64,6 +64,21 @@ impl<'a> Cells<'a> {
         self.only(|scored| scored.cell.budget.is_none() || scored.cell.budget == largest)
     }
 
+    /// The cell by which each policy is judged: at the largest level and budget, with the first
+    /// value of each varied key.
+    pub fn one_for_each_policy(&self) -> Self {
+        let cells = self.at_first_settings();
+        cells.at_largest_level().at_largest_budget()
+    }
+
+    /// The same with the last value of each varied key. Empty if the sweep varies none.
+    pub fn last_for_each_policy(&self) -> Self {
+        let last = self.last().map(|scored| &scored.cell.varied);
+        let last = last.filter(|&last| *last != self[0].cell.varied);
+        let cells = self.only(|scored| Some(&scored.cell.varied) == last);
+        cells.at_largest_level().at_largest_budget()
+    }
+
     /// The first value of each key that the sweep varies.
     pub fn first_settings(&self) -> Vec<&'a Setting> {
         let all = || self.iter().flat_map(|scored| &scored.cell.varied);

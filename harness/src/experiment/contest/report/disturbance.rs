@@ -7,6 +7,12 @@ use fairlag_nodes::{Span, Time};
 use serde::Deserialize;
 
 use crate::bad_input::{BadInput, refuse};
+use crate::score::Contest;
+
+/// A stall this long marks its cell whatever it did to the measures, since it may have kept
+/// contests from happening at all. A stall shows only from the first thing that was due in it, so
+/// this is well under the second that must always be noticed.
+const LONG: Span = Span::from_millis(500);
 
 /// Disjoint stretches of time, in order.
 #[derive(Default)]
@@ -42,7 +48,18 @@ impl Stalls {
         Self(stalls)
     }
 
-    pub fn overlap(&self, window: &RangeInclusive<Time>) -> bool {
+    /// The longest, if that is too long for any cell to be trusted.
+    pub fn long(&self) -> Option<Span> {
+        let lengths = self.0.iter().map(|&(from, to)| to - from);
+        lengths.max().filter(|&longest| longest >= LONG)
+    }
+
+    /// Whether the lab stalled while the contest's messages were under way.
+    pub fn disturb(&self, contest: &Contest) -> bool {
+        contest.windows.iter().any(|window| self.overlap(window))
+    }
+
+    fn overlap(&self, window: &RangeInclusive<Time>) -> bool {
         let over = self.0.partition_point(|(_, end)| end < window.start());
         self.0
             .get(over)

@@ -6,12 +6,14 @@ use std::sync::{Arc, Mutex};
 use anyhow::Result;
 use rayon::prelude::*;
 
-use super::disturbance::Stalls;
+use super::Stalls;
+use super::groups::Groups;
 use super::scored::{Gap, Scored};
+use super::trust;
 use super::world::World;
 use crate::bad_input::refuse;
 use crate::experiment::contest::cell::without_repeat;
-use crate::results::record::{Cell, Engine, Run, Seat};
+use crate::results::record::{Cell, Done, Engine, Run, Seat};
 use crate::results::{CellFiles, Store};
 use crate::score::{Clocks, Fared, Log, Score, Summary};
 
@@ -67,6 +69,10 @@ impl Loader<'_> {
         };
         let events = files.saved("events.csv")?;
         let mut log = Log::read(&[events], Clocks::Shared)?;
+        log.expect_players(cell.players.iter().map(|seat| &*seat.name));
+        if !cell.regions.is_empty() {
+            log.expect_views();
+        }
         for seat in &cell.players {
             if let Some(team) = &seat.team {
                 log.assign_team(&seat.name, team);
@@ -82,24 +88,26 @@ impl Loader<'_> {
         let world =
             (!cell.regions.is_empty()).then(|| World::load(&directory, &cell, &log, first_kill));
         let seats = self.share(std::mem::take(&mut cell.players));
-        let fared = |seat: &Seat| score.player(&seat.name).map(Fared::of).unwrap_or_default();
-        let teams = score.teams.iter();
+        let unscored = Unscored {
+            name,
+            cell: &cell,
+            seats: &seats,
+            log: &log,
+        };
         let contests = score.contests.iter();
-        let disturbed = contests.filter(|c| c.windows.iter().any(|w| stalls.overlap(w)));
-        Ok(Scored {
-            name: name.to_owned(),
-            summary: Summary::of(&score),
-            disturbed: disturbed.count(),
+        let disturbed = contests.filter(|it| stalls.disturb(it)).count();
+        let undisturbed = || Score::of_contests(&log, |it| !stalls.disturb(it));
+        let scored = Scored {
+            disturbed,
+            noise: trust::noise(&score, &stalls, done.lab_lost),
+            without_disturbed: (disturbed > 0).then(|| unscored.with(undisturbed()).into()),
             world: world.transpose()?,
-            players: seats.iter().map(fared).collect(),
-            teams: teams.map(|it| (it.name.clone(), Fared::of(it))).collect(),
-            cheaters: cheaters(log, &seats).map(Box::new),
-            gap: gap(&seats, &score),
-            spreads: score.spreads.into_iter().collect(),
-            repeats: Vec::new(),
-            seats,
-            cell,
             done,
+            ..unscored.with(score)
+        };
+        Ok(Scored {
+            cheaters: cheaters(log, &seats).map(Box::new),
+            ..scored
         })
     }
 
@@ -112,6 +120,51 @@ impl Loader<'_> {
         let shared = shared.unwrap_or_else(|| seats.into());
         known.insert(Arc::clone(&shared));
         shared
+    }
+}
+
+/// A cell that is set up as `original`, and went as `log` says.
+pub fn like(original: &Scored, log: &Log) -> Scored {
+    let unscored = Unscored {
+        name: &original.name,
+        cell: &original.cell,
+        seats: &original.seats,
+        log,
+    };
+    unscored.with(Score::of(log))
+}
+
+struct Unscored<'a> {
+    name: &'a str,
+    cell: &'a Cell,
+    seats: &'a Arc<[Seat]>,
+    log: &'a Log,
+}
+
+impl Unscored<'_> {
+    /// The cell with all that follows from the score of its log, or of a part of it.
+    fn with(&self, score: Score) -> Scored {
+        let fared = |seat: &Seat| score.player(&seat.name).map(Fared::of).unwrap_or_default();
+        let teams = score.teams.iter();
+        Scored {
+            name: self.name.to_owned(),
+            cell: self.cell.clone(),
+            seats: Arc::clone(self.seats),
+            done: Done::default(),
+            summary: Summary::of(&score),
+            claim_response: score.claim_response.as_ref().map(|it| it.mean.average()),
+            disturbed: 0,
+            noise: Vec::new(),
+            without_disturbed: None,
+            groups: Groups::of(self.seats, self.log, &score),
+            players: self.seats.iter().map(fared).collect(),
+            teams: teams.map(|it| (it.name.clone(), Fared::of(it))).collect(),
+            cheaters: None,
+            gap: gap(self.seats, &score),
+            world: None,
+            spreads: score.spreads.into_iter().collect(),
+            repeats: Vec::new(),
+        }
     }
 }
 

@@ -4,13 +4,16 @@ mod cells;
 mod comparison;
 mod disturbance;
 mod figures;
+mod groups;
 mod load;
 mod overview;
 mod page;
 mod pool;
 mod row;
 mod scored;
+mod summary;
 mod tables;
+mod trust;
 mod verdicts;
 mod words;
 mod world;
@@ -20,11 +23,13 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use crate::bad_input::refuse;
-use crate::report::{Page, printable, save_figures};
+use crate::report::{Page, save_figures};
 use crate::results::{Store, record};
 use cells::Cells;
 pub use comparison::compare;
+pub use disturbance::Stalls;
 use scored::Scored;
+use verdicts::Verdicts;
 
 /// Scores the run in `store`, writes its tables and figures there, and returns the text for stdout.
 /// That leaves out [`whereabouts`], since a run may yet move.
@@ -60,21 +65,13 @@ impl Report {
     }
 
     /// Writes the tables, the figures and the page, and returns the text for stdout.
-    pub fn write(&self, store: &Store, _tables: bool) -> Result<String> {
-        let verdicts = verdicts::judge(&self.cells(), &self.studies());
+    pub fn write(&self, store: &Store, tables: bool) -> Result<String> {
+        let verdicts = Verdicts::of(self);
         let figures = figures::all(self)?;
         tables::save(store, self, &verdicts)?;
         save_figures(store, &figures)?;
         page::of(self, &verdicts, figures)?.save(store)?;
-
-        let verdicts: String = verdicts.iter().map(ToString::to_string).collect();
-        Ok(format!(
-            "{}\n\n{}\n{}The paper's statements{}, with 95% intervals:\n\n{verdicts}\n",
-            printable(&words::provenance(&self.run, &self.cells())),
-            overview::table(&self.cells()),
-            overview::what_stopped(&self.cells()),
-            words::if_simulated(self.run.engine),
-        ))
+        Ok(summary::text(self, &verdicts, tables))
     }
 
     fn cells_and_studies(&self) -> Cells<'_> {

@@ -37,14 +37,23 @@ impl Measure {
     }
 }
 
-const MEASURES: [Measure; 11] = [
+const MEASURES: [Measure; 13] = [
     Measure::always("mean response (ms)", 1, |s| Some(s.response()?.value)),
+    Measure::always("response to claims (ms)", 1, |s| {
+        Some(s.claim_response()?.value)
+    }),
     Measure::always("resolution (ms)", 1, |s| Some(s.resolution()?.value)),
     Measure::always("median spread (ms)", 1, |s| Some(s.median_spread()?.value)),
     Measure::always("pair accuracy", 3, |s| Some(s.pair_accuracy()?.value)),
     Measure {
         unremarkable: Some(1.0),
         ..Measure::always("complete", 3, words::complete)
+    },
+    Measure {
+        unremarkable: Some(1.0),
+        ..Measure::always("participation", 3, |s| {
+            s.summary.participation.map(words::rounded_down)
+        })
     },
     Measure::fault("late actions", |s| Some(s.summary.late as f64)),
     Measure::fault("dropped actions", |s| Some(s.summary.dropped as f64)),
@@ -96,6 +105,15 @@ pub fn table(cells: &Cells) -> Table {
         }
     }
     table
+}
+
+/// Why each noisy cell is so. None if no cell is.
+pub fn noise(cells: &Cells) -> Option<Table> {
+    let mut table = Table::new(["noisy cell", "why"]);
+    for scored in cells.only(Scored::noisy).iter() {
+        table.push([words::cell(scored).into(), scored.noise.join("; ").into()]);
+    }
+    Some(table).filter(|table| !table.is_empty())
 }
 
 /// A paragraph on the nodes that the topology killed, if it killed any.

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::cells::distinct;
+use super::groups::Groups;
 use super::scored::{Gap, Scored};
 use super::world::World;
 use crate::results::record::{Done, Lateness};
@@ -29,7 +30,13 @@ impl Scored {
             done: done(&repeats),
             summary: Summary::across(each().map(|it| &it.summary)),
             spreads: Vec::new(),
+            claim_response: Repeats(&repeats).average(|it| it.claim_response),
             disturbed: Repeats(&repeats).total(|it| it.disturbed),
+            noise: noise(&repeats),
+            without_disturbed: each()
+                .any(|it| it.disturbed > 0)
+                .then(|| Self::across(each().map(|it| it.undisturbed().clone()).collect()).into()),
+            groups: Groups::across(&each().map(|it| &it.groups).collect::<Vec<_>>()),
             players: (0..first.seats.len()).map(player).collect(),
             teams: distinct(teams().map(|team| &team.0))
                 .into_iter()
@@ -40,15 +47,25 @@ impl Scored {
             world: World::across(&each().flat_map(|it| &it.world).collect::<Vec<_>>()),
             repeats: Vec::new(),
         };
+        let shares = pooled.players.iter().filter_map(|it| it.participation);
+        pooled.summary.participation = shares.reduce(f64::min);
         for repeat in &mut repeats {
             pooled.spreads.extend(std::mem::take(&mut repeat.spreads));
-            (repeat.players, repeat.teams) = Default::default();
+            (repeat.players, repeat.teams, repeat.without_disturbed) = Default::default();
             if let Some(world) = &mut repeat.world {
                 world.regions = Vec::new();
             }
         }
         Self { repeats, ..pooled }
     }
+}
+
+fn noise(repeats: &[Scored]) -> Vec<String> {
+    let reasons = repeats.iter().zip(1..).flat_map(|(repeat, number)| {
+        let reasons = repeat.noise.iter();
+        reasons.map(move |reason| format!("{reason} in repeat {number}"))
+    });
+    reasons.collect()
 }
 
 /// Each figure of lateness is that of the worst repeat.

@@ -4,11 +4,13 @@ use std::sync::Arc;
 
 use fairlag_nodes::Span;
 
+use super::groups::Groups;
 use super::world::World;
 use crate::results::record::{Cell, Done, Seat, Setting, Study};
-use crate::score::{Estimate, Fared, Repeats, Spreads, Summary};
+use crate::score::{Average, Estimate, Fared, Repeats, Spreads, Summary};
 
 /// With repeats, its counts are totals over them and its measures are means.
+#[derive(Clone)]
 pub struct Scored {
     /// Its directory, or that of its first repeat.
     pub name: String,
@@ -19,7 +21,13 @@ pub struct Scored {
     pub summary: Summary,
     /// One for each repeat that has contests.
     pub spreads: Vec<Spreads>,
+    pub claim_response: Option<Average>,
     pub disturbed: usize,
+    /// Why the lab's own faults may have shaped its measures. Empty if they have not.
+    pub noise: Vec<String>,
+    /// The same cell without its disturbed contests, if it has any.
+    pub without_disturbed: Option<Box<Scored>>,
+    pub groups: Groups,
     /// One for each seat.
     pub players: Vec<Fared>,
     pub teams: Vec<(String, Fared)>,
@@ -32,6 +40,7 @@ pub struct Scored {
 }
 
 /// The mean response of the first server's nearest player less that of its farthest.
+#[derive(Clone)]
 pub struct Gap {
     pub nearest: String,
     pub farthest: String,
@@ -41,9 +50,26 @@ pub struct Gap {
 impl Scored {
     /// Whether the lab's own faults may have shaped the measures of the cell, or of any repeat.
     pub fn noisy(&self) -> bool {
-        self.disturbed * 10 > self.summary.contests
-            || self.done.lab_lost > 0
-            || self.repeats.iter().any(Self::noisy)
+        !self.noise.is_empty()
+    }
+
+    /// Its measures over the contests that no stall disturbed.
+    pub fn undisturbed(&self) -> &Self {
+        self.without_disturbed.as_deref().unwrap_or(self)
+    }
+
+    /// Whether the policy lets an action that answers no update run at once. Its mean response
+    /// then includes actions that it does not order, and flatters it beside the others.
+    pub fn orders_only_claims(&self) -> bool {
+        matches!(&*self.cell.policy, "reaction" | "bounded" | "observed")
+    }
+
+    /// The least mean resolution that a fair policy can have. Where claims go missing, nobody
+    /// has to wait for them, so there is no such limit.
+    pub fn physical_limit(&self) -> Option<Span> {
+        let is_whole = |share: Option<f64>| share.is_none_or(|it| it >= 1.0);
+        let limit = self.cell.physical_limit;
+        limit.filter(|_| is_whole(self.complete()) && is_whole(self.summary.participation))
     }
 
     /// Its repeats, or itself if it was played once.
@@ -90,6 +116,10 @@ impl Scored {
 
     pub fn response(&self) -> Option<Estimate> {
         self.summary.mean_response()
+    }
+
+    pub fn claim_response(&self) -> Option<Estimate> {
+        self.claim_response.map(Average::estimate)
     }
 
     pub fn resolution(&self) -> Option<Estimate> {

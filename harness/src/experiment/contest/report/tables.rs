@@ -6,6 +6,7 @@ use fairlag_nodes::Span;
 use super::cells::Cells;
 use super::row::{Row, value};
 use super::scored::Scored;
+use super::verdicts::Verdicts;
 use super::{Report, words};
 use crate::experiment::contest::cell::without_repeat;
 use crate::report::{Table, Verdict};
@@ -14,7 +15,7 @@ use crate::results::record::Setting;
 use crate::score::columns::{self, STANDING, SUMMARY};
 use crate::score::{Fared, Repeats};
 
-pub fn save(store: &Store, report: &Report, verdicts: &[Verdict]) -> Result<()> {
+pub fn save(store: &Store, report: &Report, verdicts: &Verdicts) -> Result<()> {
     let tables = Tables {
         store,
         cells: report.cells(),
@@ -33,6 +34,7 @@ pub fn save(store: &Store, report: &Report, verdicts: &[Verdict]) -> Result<()> 
     tables.fairness()?;
     tables.players()?;
     tables.teams()?;
+    tables.wins()?;
     if report.cells[0].world.is_some() {
         tables.regions()?;
     }
@@ -74,11 +76,13 @@ impl Tables<'_> {
 
     fn summary(&self) -> Result<()> {
         let has_repeats = !self.cells[0].repeats.is_empty();
-        let row = |scored: &Scored, _| match has_repeats {
-            true => summary(scored)
-                .with("cell", format!("{}-r*", without_repeat(&scored.name)))
-                .with("repeats", scored.plays().len()),
-            false => summary(scored).with("cell", &*scored.name),
+        let row = |scored: &Scored, _| {
+            summary(scored, |row| match has_repeats {
+                true => row
+                    .with("cell", format!("{}-r*", without_repeat(&scored.name)))
+                    .with("repeats", scored.plays().len()),
+                false => row.with("cell", &*scored.name),
+            })
         };
         self.per_cell("summary.csv", |_| vec![()], row)
     }
@@ -87,10 +91,11 @@ impl Tables<'_> {
         let repeats = |scored: &Scored| (0..scored.plays().len()).collect();
         self.per_cell("repeats.csv", repeats, |scored, index: Option<usize>| {
             let play = &scored.plays()[index.unwrap_or_default()];
-            summary(play)
-                .with("cell", &*play.name)
-                .with("repeat", play.cell.repeat.map(|it| u64::from(it.number)))
-                .with("seed", play.cell.repeat.map(|it| it.seed))
+            summary(play, |row| {
+                row.with("cell", &*play.name)
+                    .with("repeat", play.cell.repeat.map(|it| u64::from(it.number)))
+                    .with("seed", play.cell.repeat.map(|it| it.seed))
+            })
         })
     }
 
@@ -125,6 +130,10 @@ impl Tables<'_> {
                 .with("server", seat.map(|seat| &*seat.server))
                 .with("cheats", seat.map(|seat| seat.cheats.to_string()))
                 .with("trust", scored.trust())
+                .with(
+                    "participation",
+                    index.and_then(|it| scored.players[it].participation),
+                )
         })
     }
 
@@ -132,7 +141,26 @@ impl Tables<'_> {
         let teams = |scored: &Scored| scored.teams.clone();
         self.per_cell("teams.csv", teams, |scored, team| {
             let (name, fared) = team.unzip();
-            standing(Row::of(scored).with("team", name), fared).with("trust", scored.trust())
+            standing(Row::of(scored).with("team", name), fared)
+                .with("trust", scored.trust())
+                .with("participation", fared.and_then(|it| it.participation))
+        })
+    }
+
+    fn wins(&self) -> Result<()> {
+        let groups = |scored: &Scored| scored.groups.shown().to_vec();
+        self.per_cell("wins.csv", groups, |scored, group| {
+            let (wins, excess) = (group.and_then(|it| it.wins), group.and_then(|it| it.excess));
+            Row::of(scored)
+                .with("from_delay_ms", group.map(|it| it.delays.0.millis()))
+                .with("to_delay_ms", group.map(|it| it.delays.1.millis()))
+                .with("players", group.map(|it| it.players))
+                .with("win_share", value(wins))
+                .with_interval("win_share", "", wins)
+                .with("quickest_share", group.and_then(|it| it.due))
+                .with("excess", value(excess))
+                .with_interval("excess", "", excess)
+                .with("trust", scored.trust())
         })
     }
 
@@ -170,20 +198,23 @@ impl Tables<'_> {
         })
     }
 
-    fn claims(&self, verdicts: &[Verdict]) -> Table {
+    fn claims(&self, verdicts: &Verdicts) -> Table {
         let row = |verdict: &Verdict| {
             let judged_at = |key: &str| {
                 let first = self.keys.iter().copied().find(|first| first.key == key);
                 first.filter(|first| !super::verdicts::ranges_over(verdict, first))
             };
             Row::default()
-                .with("id", verdict.id)
+                .with("id", &*verdict.id)
                 .with("verdict", verdict.outcome.to_string())
-                .with("evidence", verdict.evidence.join("; "))
+                .with(
+                    "evidence",
+                    verdict.findings().collect::<Vec<_>>().join("; "),
+                )
                 .with("engine", self.engine)
                 .with_settings(&self.keys, judged_at)
         };
-        row(&verdicts[0]).heading(verdicts.iter().map(row))
+        row(&verdicts.paper[0]).heading(verdicts.all().map(row))
     }
 }
 
@@ -191,7 +222,8 @@ fn standing(row: Row, fared: Option<Fared>) -> Row {
     row.with_all(STANDING, &fared.unwrap_or_default())
 }
 
-fn summary(scored: &Scored) -> Row {
+/// `locate` adds the columns that say where the cell is saved.
+fn summary(scored: &Scored, locate: impl Fn(Row) -> Row) -> Row {
     let Scored {
         cell,
         done,
@@ -231,7 +263,8 @@ fn summary(scored: &Scored) -> Row {
     }
     let load = scored.world.as_ref().map(|world| &world.load);
     let killed = done.killed.iter().map(|killed| &*killed.node);
-    row.with("lab_lost", done.lab_lost)
+    let row = row
+        .with("lab_lost", done.lab_lost)
         .with("diverged", done.diverged)
         .with("killed", killed.collect::<Vec<_>>().join("; "))
         .with("players", scored.seats.len())
@@ -247,5 +280,8 @@ fn summary(scored: &Scored) -> Row {
         .with(
             "busiest_dgs_messages_per_s",
             load.and_then(|it| it.busiest_server_messages),
-        )
+        );
+    locate(row)
+        .with("participation", summary.participation)
+        .with("noisy_because", scored.noise.join("; "))
 }

@@ -5,7 +5,7 @@ use fairlag_nodes::Span;
 use super::cells::{Cells, distinct};
 use super::scored::Scored;
 use crate::results::record::{Engine, Run, Setting};
-use crate::score::Estimate;
+use crate::score::{Estimate, is_low_participation};
 
 pub fn millis(span: Span) -> String {
     format!("{} ms", span.millis())
@@ -55,17 +55,69 @@ pub fn settings<'a>(settings: impl IntoIterator<Item = &'a Setting>) -> String {
 
 /// `complete`, rounded down so that an incomplete cell never shows 1.
 pub fn complete(scored: &Scored) -> Option<f64> {
-    scored
-        .complete()
-        .map(|share| (share * 1000.0 + 1e-9).floor() / 1000.0)
+    scored.complete().map(rounded_down)
+}
+
+pub fn rounded_down(share: f64) -> f64 {
+    (share * 1000.0 + 1e-9).floor() / 1000.0
+}
+
+/// The least participation of any player, if that is too low.
+fn low_participation(scored: &Scored) -> Option<f64> {
+    let least = scored.summary.participation;
+    least
+        .filter(|&it| is_low_participation(it))
+        .map(rounded_down)
+}
+
+/// Names the players who missed many contests, if any did.
+pub fn absences(scored: &Scored) -> Option<String> {
+    let players = scored.seats.iter().zip(&scored.players);
+    let absent = players.filter_map(|(seat, fared)| {
+        let share = fared.participation.filter(|&it| is_low_participation(it))?;
+        let percent = (100.0 * rounded_down(share) + 1e-9).floor();
+        Some(format!(
+            "`{}` entered only {percent}% of their contests",
+            seat.name
+        ))
+    });
+    Some(some_of(&absent.collect::<Vec<_>>())).filter(|text| !text.is_empty())
+}
+
+/// Says that the results of `cells` rest on honest clients, if they do.
+pub fn honesty(cells: &Cells) -> Option<String> {
+    let believes = |it: &Scored| matches!(&*it.cell.policy, "bucket" | "reaction" | "bounded");
+    let cells = cells.only(|it| believes(it) && it.cheaters.is_none());
+    let policies = match &cells.distinct(|it| &*it.cell.policy)[..] {
+        [] => return None,
+        [only] => format!("{only} relies"),
+        [others @ .., last] => format!("{} and {last} rely", others.join(", ")),
+    };
+    Some(format!(
+        "No player lied, and {policies} on that; `fairlag run everyone-cheats` shows what lies do."
+    ))
 }
 
 /// `name`, and what a reader must know before relying on the cell's fairness.
 pub fn with_caveats(name: &str, scored: &Scored) -> String {
     let noisy = scored.noisy().then(|| "noisy".to_owned());
+    bracketed(name, noisy.into_iter().chain(shortfalls(scored)))
+}
+
+/// The same for a figure, in which a noisy point has a mark of its own.
+pub fn with_shortfalls(name: &str, scored: &Scored) -> String {
+    bracketed(name, shortfalls(scored))
+}
+
+fn shortfalls(scored: &Scored) -> impl Iterator<Item = String> {
     let incomplete = complete(scored).filter(|&share| share < 1.0);
     let incomplete = incomplete.map(|share| format!("complete {share:.3}"));
-    let caveats: Vec<_> = noisy.into_iter().chain(incomplete).collect();
+    let absent = low_participation(scored).map(|share| format!("participation {share:.3}"));
+    incomplete.into_iter().chain(absent)
+}
+
+fn bracketed(name: &str, caveats: impl Iterator<Item = String>) -> String {
+    let caveats: Vec<_> = caveats.collect();
     if caveats.is_empty() {
         name.to_owned()
     } else {
@@ -137,6 +189,7 @@ pub fn statement(id: &str) -> Option<&'static str> {
         }
         "closer-servers-fairer" => "More servers, closer to the players, make the game fairer.",
         "server-jitter-harmless" => "Jitter between servers hardly affects cslag's fairness.",
+        _ if id.starts_with("equal-chances-") => "Players at every delay win their due share.",
         _ => return None,
     })
 }
@@ -167,10 +220,14 @@ pub fn provenance(run: &Run, cells: &Cells) -> String {
     if let Some(repeats) = repeats(cells) {
         text += &format!(" Means of {repeats} repeats, with intervals across them.");
     }
-    if cells.iter().any(|scored| scored.noisy()) {
-        text += " Noisy: the lab stalled in over a tenth of the contests, or lost packets itself.";
-    }
     text
+}
+
+/// [`provenance`] for a figure, with what `noisy` means if any of its cells is.
+pub fn footnote(run: &Run, cells: &Cells) -> String {
+    let noisy = " Noisy: the lab's own stalls or losses may have shaped the cell's measures.";
+    let is_noisy = cells.iter().any(|scored| scored.noisy());
+    provenance(run, cells) + if is_noisy { noisy } else { "" }
 }
 
 /// Says which part of a varied run is shown, if the run is varied.
@@ -181,7 +238,7 @@ pub fn first_settings_only(cells: &Cells) -> Option<String> {
 
 /// The first few of `names`.
 pub fn some_of(names: &[String]) -> String {
-    const MOST_NAMED: usize = 6;
+    const MOST_NAMED: usize = 4;
     let listed = names[..names.len().min(MOST_NAMED)].join("; ");
     match names.len().saturating_sub(MOST_NAMED) {
         0 => listed,

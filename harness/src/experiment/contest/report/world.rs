@@ -12,12 +12,14 @@ use crate::results::record::Cell;
 use crate::score::{Log, Repeats, Score, Summary};
 use crate::topology::Role;
 
+#[derive(Clone)]
 pub struct World {
     /// One for each of the cell's regions.
     pub regions: Vec<RegionScore>,
     pub load: Load,
 }
 
+#[derive(Clone)]
 pub struct RegionScore {
     pub summary: Summary,
     /// How many of its contests began after the first node was killed.
@@ -25,7 +27,7 @@ pub struct RegionScore {
 }
 
 /// All are per second, and count messages as encoded, without any header.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Load {
     /// The mean over clients, as is the next.
     pub bytes_to_player: Option<f64>,

@@ -9,9 +9,11 @@ use fairlag_nodes::p2p::Area;
 use super::recovery::Recovery;
 use super::response::{Actions, Response};
 use super::rings::{self, Hops};
+use crate::experiment::contest::report::Stalls;
 use crate::experiment::sma::cell::{Asked, Study};
 use crate::experiment::sma::invariants::{self, Findings};
 use crate::experiment::sma::log::{self, Kind, Row};
+use crate::results::record::Engine;
 use crate::results::{CellFiles, Store};
 
 pub struct Measured {
@@ -55,8 +57,10 @@ impl Measured {
         // The effects under study are whole multiples of the delay.
         let lateness = done.timer_lateness.iter().chain(&done.engine_lateness);
         let is_late = lateness.map(|it| it.p99).max() > Some(asked.delay / 4);
+        let has_stalled = asked.engine == Engine::Lab
+            && Stalls::read(&files.saved("stalls.csv")?)?.long().is_some();
         Ok(Self {
-            is_noisy: is_late || done.lab_lost > 0,
+            is_noisy: is_late || has_stalled || done.lab_lost > 0,
             ..Self::of(asked, &rows, &traffic)
         })
     }

@@ -17,7 +17,7 @@ use rayon::prelude::*;
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
 use super::cell::Study;
-use crate::report::{Reading, printable, save_figures};
+use crate::report::{Reading, Verdict, printable, save_figures};
 use crate::results::Store;
 use crate::results::record::{Engine, Run};
 pub use comparison::compare;
@@ -51,7 +51,7 @@ impl Report {
     }
 
     /// Writes the tables, the figures and the page, and gives the text for stdout.
-    pub fn write(&self, to: &Store, _tables: bool) -> Result<String> {
+    pub fn write(&self, to: &Store, with_evidence: bool) -> Result<String> {
         let (run, all) = (&self.run, self.cells());
         let variants = all.by(|it| it.varied());
         let verdicts = verdicts::judge(&variants);
@@ -62,9 +62,19 @@ impl Report {
         save_figures(to, &figures)?;
         page::of(run, &self.directory, &all, &verdicts, figures).save(to)?;
 
-        let verdicts: String = verdicts.iter().map(ToString::to_string).collect();
+        let claims = match with_evidence {
+            true => verdicts.iter().map(ToString::to_string).collect(),
+            false => Verdict::in_brief(&verdicts),
+        };
+        let noisy = match all.only(|it| it.is_noisy).0.len() {
+            0 => String::new(),
+            count => format!(
+                "{count} of {} cells are noisy; run again on a quieter machine.\n",
+                all.0.len()
+            ),
+        };
         Ok(format!(
-            "{}\n\n{}\n{}\n\nThe paper's claims:\n\n{verdicts}\n",
+            "{}\n\n{}\nThe paper's claims:\n{claims}\n{}\n{noisy}\n",
             printable(&provenance(run, &all)),
             tables::overview(&all),
             invariants(&all),

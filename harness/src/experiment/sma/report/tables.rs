@@ -54,7 +54,7 @@ pub fn all(cells: &Cells, verdicts: &[Verdict]) -> Vec<(&'static str, Table)> {
     let mut claims = Table::new(["id", "verdict", "evidence"]);
     for it in verdicts {
         claims.push([
-            it.id.into(),
+            (&*it.id).into(),
             it.outcome.to_string().into(),
             it.evidence.join("; ").into(),
         ]);

@@ -85,9 +85,10 @@ pub fn judge(variants: &[(String, Cells)]) -> Vec<Verdict> {
         }
         let outcome = Outcome::all(outcomes);
         Verdict {
-            id: claim.id,
+            id: claim.id.to_owned(),
             outcome,
             evidence,
+            remarks: Vec::new(),
         }
     };
     CLAIMS.map(verdict).to_vec()

@@ -46,7 +46,7 @@ pub const PAIR_ACCURACY: Measure = Measure {
     of: Scored::pair_accuracy,
     minus: |one, other| Some(one.pair_accuracy()?.minus(other.pair_accuracy()?)),
 };
-const RESOLUTION: Measure = Measure {
+pub const RESOLUTION: Measure = Measure {
     stem: "resolution_mean",
     unit: "_ms",
     heading: "resolution (ms)",

@@ -75,7 +75,7 @@ impl<'a> Entrant<'a> {
             "The {} is from the directory {}. {}",
             self.label,
             self.directory,
-            words::provenance(&self.report.run, cells)
+            words::footnote(&self.report.run, cells)
         )
     }
 }

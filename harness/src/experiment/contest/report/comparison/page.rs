@@ -1,7 +1,7 @@
 //! The page of a comparison.
 
 use super::super::page::{figure_section, flags, trust};
-use super::matching::{Match, Measure, PAIR_ACCURACY, RESPONSE};
+use super::matching::{Match, Measure, PAIR_ACCURACY, RESOLUTION, RESPONSE};
 use super::{Entrant, tables, words};
 use crate::report::{Answer, Block, Figure, Page, Section};
 
@@ -58,10 +58,14 @@ pub fn of(runs: &[Entrant], matches: &[Match], figures: Vec<Figure>) -> Page {
 fn difference(run: &Entrant, matches: &[&Match]) -> impl Iterator<Item = String> + use<> {
     let sentences = [
         (PAIR_ACCURACY, ["fairer", "less fair"]),
+        (RESOLUTION, ["slower", "quicker"]),
         (RESPONSE, ["slower", "quicker"]),
     ];
-    let sentence = |(measure, words)| tally(run, matches, &measure, words);
-    let mut sentences: Vec<_> = sentences.into_iter().filter_map(sentence).collect();
+    // Mean responses cannot be compared between a policy that orders all actions and one that does not.
+    let is_alike = |it: &&Match| it.ours.orders_only_claims() == it.baseline.orders_only_claims();
+    let sentences = &sentences[..if matches.iter().all(is_alike) { 3 } else { 2 }];
+    let sentence = |(measure, words): &(Measure, _)| tally(run, matches, measure, *words);
+    let mut sentences: Vec<_> = sentences.iter().filter_map(sentence).collect();
     if sentences.is_empty() {
         sentences.push("No cell of the one can be measured against a cell of the other.".into());
     }

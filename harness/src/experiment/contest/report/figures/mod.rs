@@ -5,6 +5,7 @@ mod part;
 mod response;
 mod trade_off;
 mod varied;
+mod wins;
 mod world;
 
 use anyhow::Result;
@@ -18,8 +19,9 @@ pub use fairness::{curve, fairness_panel, theta_limit};
 pub use part::Part;
 pub use response::{against_level, level_panel};
 
-pub const INTERVALS: &str = "Bands and bars are 95% intervals; a marker may cover its bar.";
+pub const INTERVALS: &str = "Bands and error bars are 95% intervals; a marker may cover its bar.";
 const RESPONSE: &str = "Mean response time (ms)";
+const CLAIM_RESPONSE: &str = "Mean response to claims (ms)";
 const PAIR_ACCURACY: &str = "Pair accuracy (share of pairs)";
 
 pub fn all(report: &Report) -> Result<Vec<Figure>> {
@@ -32,6 +34,7 @@ pub fn all(report: &Report) -> Result<Vec<Figure>> {
     fixed.extend(levels.plots(|cells| [fairness::across_levels(cells)]));
     fixed.extend(response::by_player(&first));
     fixed.extend(budgets.clone().few_levels().plots(fairness::at_each_level));
+    fixed.extend(wins::plot(&first));
     fixed.extend(budgets.plots(trade_off::plot));
     fixed.extend(world::plots(&report.directory, &budgets.cells, &studies)?);
     for plot in &mut fixed {
@@ -42,7 +45,7 @@ pub fn all(report: &Report) -> Result<Vec<Figure>> {
         let series = plot.panels.iter().flat_map(|panel| &panel.series);
         let mut readings = series.flat_map(|it| &it.points).flat_map(|it| [it.x, it.y]);
         let intervals = readings.any(|it| it.low < it.high).then_some(INTERVALS);
-        let provenance = words::provenance(&report.run, &plot.cells);
+        let provenance = words::footnote(&report.run, &plot.cells);
         let parts = [Some(&*plot.note), intervals, Some(&provenance)];
         Figure {
             footnote: parts.into_iter().flatten().collect::<Vec<_>>().join(" "),
@@ -69,7 +72,7 @@ struct Plot<'a> {
 /// A point of a cell, marked if that is noisy. None if the cell leaves `y` undefined.
 fn point(scored: &Scored, x: impl Into<Reading>, y: Option<Estimate>) -> Option<Point> {
     Some(Point {
-        label: if scored.noisy() { "noisy" } else { "" }.to_owned(),
+        is_noisy: scored.noisy(),
         ..Point::new(x, y?)
     })
 }
@@ -83,8 +86,9 @@ fn look(cells: &Cells, scored: &Scored) -> Option<Look> {
         // These two often coincide, and their triangles point opposite ways.
         ("reaction", _) => (2, 2),
         ("bounded", _) => (4, 3),
+        ("observed", _) => (5, 2),
         ("fifo", _) => (3, 4),
-        ("pad", _) => (5, 3),
+        ("pad", _) => (3, 3),
         (_, 0) => (0, 0),
         (_, rank) => (5 + rank, 1 + rank),
     };

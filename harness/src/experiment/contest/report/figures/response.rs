@@ -7,6 +7,8 @@ use crate::results::record::Seat;
 
 /// More lines than this cannot be told apart.
 const MOST_PLAYERS: usize = 8;
+const UNORDERED: &str = "reaction, bounded and observed order only claims, and their means include \
+    the other actions, which run at once. The figure trade-off compares all policies on equal terms.";
 
 pub(super) fn by_level<'a>(cells: &Cells<'a>) -> Plot<'a> {
     let series = |levels: &Cells| Series {
@@ -19,7 +21,10 @@ pub(super) fn by_level<'a>(cells: &Cells<'a>) -> Plot<'a> {
         panels: vec![level_panel(
             cells.split(Scored::contender).iter().map(series).collect(),
         )],
-        note: String::new(),
+        note: match cells.iter().any(|scored| scored.orders_only_claims()) {
+            true => UNORDERED.to_owned(),
+            false => String::new(),
+        },
         cells: cells.clone(),
     }
 }
@@ -42,7 +47,7 @@ pub fn level_panel(series: Vec<Series>) -> Panel {
     };
     let rows = series.iter().enumerate().flat_map(|(row, series)| {
         series.points.iter().map(move |point| Point {
-            label: point.label.clone(),
+            is_noisy: point.is_noisy,
             ..Point::new(point.y, row as f64)
         })
     });

@@ -1,6 +1,6 @@
 //! What each policy's fairness costs in time.
 
-use super::{Cells, PAIR_ACCURACY, Plot, RESPONSE, Scored, look, words};
+use super::{CLAIM_RESPONSE, Cells, PAIR_ACCURACY, Plot, Scored, look, point, words};
 use crate::report::{Axis, Panel, Point, Reference, Series, Trace};
 use crate::score::Estimate;
 
@@ -26,7 +26,7 @@ pub(super) fn plot<'a>(cells: &Cells<'a>) -> Option<Plot<'a>> {
             let star = caveats(scored).map_or("", |_| "*");
             Some(Point {
                 label: name(scored) + star,
-                ..Point::new(time(scored)?, scored.pair_accuracy()?)
+                ..point(scored, time(scored)?, scored.pair_accuracy())?
             })
         };
         let policies = cells.split(|scored| &scored.cell.policy);
@@ -50,24 +50,24 @@ pub(super) fn plot<'a>(cells: &Cells<'a>) -> Option<Plot<'a>> {
         panel
     };
     let mut resolution = panel("Mean resolution time (ms)", Scored::resolution);
-    resolution
-        .references
-        .extend(any.cell.physical_limit.map(|limit| {
-            let limit = limit.millis();
-            Reference::X(limit, format!("physical limit, {limit:.1} ms"))
-        }));
+    let limits: Option<Vec<_>> = cells.iter().map(|it| it.physical_limit()).collect();
+    let limit = limits.and_then(|limits| limits.first().copied());
+    let bound = limit.map_or("", |_| "; no fair policy averages under the physical limit");
+    resolution.references.extend(limit.map(|limit| {
+        let limit = limit.millis();
+        Reference::X(limit, format!("physical limit, {limit:.1} ms"))
+    }));
     Some(Plot {
         name: "trade-off".to_owned(),
         title: format!(
             "Fairness against time, at a maximum delay of {}",
             words::millis(any.level())
         ),
-        panels: vec![resolution, panel(RESPONSE, Scored::response)],
-        note: "Up and to the left is better. Resolution runs from a target's appearance until \
-               players see who won, less the winner's reaction; no fair policy averages under the \
-               physical limit. ΔT is in ms."
-            .to_owned()
-            + &starred,
+        panels: vec![resolution, panel(CLAIM_RESPONSE, Scored::claim_response)],
+        note: format!(
+            "Up and to the left is better. Resolution runs from a target's appearance until \
+             players see who won, less the winner's reaction{bound}. ΔT is in ms.{starred}"
+        ),
         cells,
     })
 }
@@ -82,5 +82,5 @@ fn name(scored: &Scored) -> String {
 /// The cell's name with its caveats, if it has any. They are too long to stand beside a point.
 fn caveats(scored: &Scored) -> Option<String> {
     let name = name(scored);
-    Some(words::with_caveats(&name, scored)).filter(|full| *full != name)
+    Some(words::with_shortfalls(&name, scored)).filter(|full| *full != name)
 }

@@ -1,7 +1,9 @@
 //! Measures against the value of each key that the sweep varies.
 
 use super::super::cells::distinct;
-use super::{Cells, PAIR_ACCURACY, Part, Plot, RESPONSE, Scored, look, point, words};
+use super::{
+    CLAIM_RESPONSE, Cells, PAIR_ACCURACY, Part, Plot, RESPONSE, Scored, look, point, words,
+};
 use crate::report::{Axis, Panel, Point, Reference, Series, Trace};
 use crate::results::record::Setting;
 use crate::score::Estimate;
@@ -23,6 +25,7 @@ pub(super) fn plots<'a>(all: &Cells<'a>) -> Vec<Plot<'a>> {
         }
         let sweep = Sweep::of(all, key);
         plots.push(sweep.measures(format!("vary-{stem}")));
+        plots.extend(sweep.wins(format!("wins-{stem}")));
         plots.extend(sweep.cheating(format!("cheat-{stem}")));
         stems.push(stem);
     }
@@ -81,10 +84,15 @@ impl<'a> Sweep<'a> {
 
     /// A row of panels for each value of the other keys.
     fn measures(&self, name: String) -> Plot<'a> {
+        let response: (_, &[f64], Measure) =
+            match self.cells.iter().any(|it| it.orders_only_claims()) {
+                true => (CLAIM_RESPONSE, &[0.0], Scored::claim_response),
+                false => (RESPONSE, &[0.0], Scored::response),
+            };
         let measures: [(_, &[f64], Measure); 3] = [
             (PAIR_ACCURACY, &[0.5, 1.0], Scored::pair_accuracy),
             ("Median spread (ms)", &[0.0], Scored::median_spread),
-            (RESPONSE, &[0.0], Scored::response),
+            response,
         ];
         let row = |cells| {
             measures.map(|(label, values, measure)| self.panel(cells, label, values, measure))
@@ -93,9 +101,24 @@ impl<'a> Sweep<'a> {
         self.plot(name, "Fairness and response time", panels, "")
     }
 
-    /// None unless somebody cheats.
+    /// None unless players at different delays had contests.
+    fn wins(&self, name: String) -> Option<Plot<'a>> {
+        let most: Measure = |scored| scored.groups.by_excess().last()?.excess;
+        self.cells.iter().find_map(|scored| most(scored))?;
+        let label = "Share of wins less due share";
+        let panel = |cells: &Cells| self.panel(cells, label, &[0.0, 0.1], most);
+        let panels = self.by_other_keys().iter().map(panel).collect();
+        let note = "Players are grouped by their delay, and each point is the group that gained \
+                    most. Chance alone lifts that a little above 0.";
+        Some(self.plot(name, "The most favoured group's gain", panels, note))
+    }
+
+    /// None unless some cheat and others do not.
     fn cheating(&self, name: String) -> Option<Plot<'a>> {
-        self.cells.iter().find(|scored| scored.cheaters.is_some())?;
+        let has_honest = |scored: &Scored| scored.seats.iter().any(|seat| !seat.cheats);
+        self.cells
+            .iter()
+            .find(|it| it.cheaters.is_some() && has_honest(it))?;
         let panel = |cells: &Cells| {
             let label = "Cheaters' share of the wins";
             let mut panel = self.panel(cells, label, &[0.0, 1.0], |s| {

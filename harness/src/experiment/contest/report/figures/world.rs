@@ -91,7 +91,7 @@ fn map<'a>(scored: &'a Scored, scene: &[Shape]) -> Plot<'a> {
     });
     let tanks = all("tank").map(|tank| {
         let is_drawn = views.iter().any(|view| view.player == tank.player);
-        let name = crate::sheet::unguarded(&tank.player);
+        let name = &*crate::sheet::unguarded(&tank.player);
         labelled(if is_drawn { name } else { "" }, tank.x0, tank.y0)
     });
     let dots = |name, family, variant, points: Vec<Point>| Series {

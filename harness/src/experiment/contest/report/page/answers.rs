@@ -23,8 +23,10 @@ pub fn policy_and_cost(all: &Cells, judged: &Cells) -> Vec<Answer> {
         ];
     };
     let cost = Block::Text(cost(fairest, &ranked));
+    let which = Block::Text(format!("{place} {}", which(&ranked)));
+    let honesty = words::honesty(&[fairest].into_iter().collect()).map(Block::Warning);
     vec![
-        Answer::new(WHICH, [Block::Text(format!("{place} {}", which(&ranked)))]),
+        Answer::new(WHICH, std::iter::once(which).chain(honesty)),
         Answer::new(COST, std::iter::once(cost).chain(table(&ranked))),
     ]
 }
@@ -101,9 +103,13 @@ fn percent(Estimate { value, low, high }: Estimate) -> String {
 
 fn cost(fairest: &Scored, ranked: &Cells) -> String {
     let own = name(fairest);
-    let mut text = fairest.response().map_or(String::new(), |response| {
+    let (what, response) = match fairest.orders_only_claims() {
+        true => ("a claim's", fairest.claim_response()),
+        false => ("an action's", fairest.response()),
+    };
+    let mut text = response.map_or(String::new(), |response| {
         let response = fixed(response.value, 1);
-        format!("Under {own}, players see an action's effect after {response} ms on average. ")
+        format!("Under {own}, players see {what} effect after {response} ms on average. ")
     });
     let Some(settled) = fairest.resolution() else {
         return text;
@@ -123,7 +129,7 @@ fn cost(fairest: &Scored, ranked: &Cells) -> String {
         _ => text += ", and no other here is quicker",
     }
     text += ".";
-    if let Some(limit) = fairest.cell.physical_limit {
+    if let Some(limit) = fairest.physical_limit() {
         let limit = fixed(limit.millis(), 1);
         text += &format!(" No fair policy can average under {limit} ms on this network.");
     }
@@ -143,7 +149,11 @@ fn table(cells: &Cells) -> [Block; 2] {
             .with("policy", name(scored))
             .with("pair accuracy", shown(scored.pair_accuracy(), 3))
             .with("resolution (ms)", shown(scored.resolution(), 1))
-            .with("response (ms)", shown(scored.response(), 1));
+            .with("response to claims (ms)", shown(scored.claim_response(), 1));
+        let row = match cells.iter().any(|it| it.orders_only_claims()) {
+            true => row,
+            false => row.with("response (ms)", shown(scored.response(), 1)),
+        };
         match any_noisy {
             true => row.with("trust", scored.trust()),
             false => row,

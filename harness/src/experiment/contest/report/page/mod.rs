@@ -6,8 +6,9 @@ mod trust;
 
 use anyhow::Result;
 
+use super::verdicts::Verdicts;
 use super::{Report, overview, words};
-use crate::report::{Block, Figure, Page, Section, Verdict};
+use crate::report::{Answer, Block, Figure, Page, Section, Verdict};
 pub use trust::{flags, trust};
 
 /// A page with more would be slow to open.
@@ -15,11 +16,21 @@ const MOST_FIGURES: usize = 24;
 /// The same for the table of all cells.
 const MOST_CELLS: usize = 200;
 
-pub fn of(report: &Report, verdicts: &[Verdict], figures: Vec<Figure>) -> Result<Page> {
+pub fn of(report: &Report, verdicts: &Verdicts, figures: Vec<Figure>) -> Result<Page> {
     let (cells, directory) = (report.cells(), &*report.directory);
     let judged = cells.at_first_settings().at_largest_level();
     let mut answers = answers::policy_and_cost(&cells, &judged);
+    let guide = "A group of players at one delay is due the contests in which one of them reacted \
+                 soonest. A policy gives equal chances if every group's share of the wins is \
+                 within 0.1 of that. The paper names this as its ideal, and does not claim it.";
+    answers.push(Answer::new(
+        "Who is favoured?",
+        verdict_blocks(guide, &verdicts.chances),
+    ));
     answers.push(trust(report));
+    let guide = "The paper's statements, judged on this run. One holds or fails only if its 95% \
+                 intervals say so. Open it for the evidence. The other readings are those of \
+                 cslag's cap and of bucket's wait, which the paper leaves open.";
     let simulated = words::if_simulated(report.run.engine);
     Ok(Page {
         title: format!("Fairness on {}", report.run.name),
@@ -28,7 +39,10 @@ pub fn of(report: &Report, verdicts: &[Verdict], figures: Vec<Figure>) -> Result
         sections: vec![
             Section::network(directory),
             figure_section(figures),
-            Section::new(format!("Verdicts{simulated}"), verdict_blocks(verdicts)),
+            Section::new(
+                format!("Verdicts{simulated}"),
+                verdict_blocks(guide, &verdicts.paper),
+            ),
             Section::paths(directory),
             Section::new("One contest", timeline::blocks(directory, &judged)?),
             Section::new("All cells", [all_cells(report)]),
@@ -48,12 +62,10 @@ pub fn figure_section(figures: Vec<Figure>) -> Section {
     Section::new("Figures", omission.into_iter().chain(figures))
 }
 
-fn verdict_blocks(verdicts: &[Verdict]) -> Vec<Block> {
-    let guide = "The paper's statements, judged on this run. One holds or fails only if its 95% \
-                 intervals say so. Open it for the evidence.";
+fn verdict_blocks(guide: &str, verdicts: &[Verdict]) -> Vec<Block> {
     let mut blocks = vec![Block::Text(guide.to_owned())];
     for verdict in verdicts {
-        let statement = words::statement(verdict.id).unwrap_or_default();
+        let statement = words::statement(&verdict.id).unwrap_or_default();
         blocks.push(Block::Verdict(verdict.clone(), statement.to_owned()));
     }
     blocks

@@ -35,8 +35,8 @@ fn caveats(report: &Report, cells: &Cells) -> Vec<Block> {
     };
     warn(
         Scored::noisy,
-        "the lab stalled in over a tenth of the contests, or lost packets itself. Run these noisy \
-         cells again on a quieter machine",
+        "the lab's own stalls or losses may have shaped the measures. Run these noisy cells again \
+         on a quieter machine",
     );
     warn(
         |scored| scored.complete().is_some_and(|share| share < 1.0),
@@ -46,6 +46,10 @@ fn caveats(report: &Report, cells: &Cells) -> Vec<Block> {
         |scored| scored.done.diverged > 0,
         "a client ended in another state than the server",
     );
+    blocks.extend(absences(cells).map(Block::Warning));
+    blocks.extend(words::honesty(&report.cells().one_for_each_policy()).map(Block::Warning));
+    let why = |table| Block::Folded("Why cells are noisy".to_owned(), vec![Block::Table(table)]);
+    blocks.extend(overview::noise(cells).map(why));
     let stopped = overview::what_stopped(&report.cells());
     blocks.extend(
         stopped
@@ -56,11 +60,31 @@ fn caveats(report: &Report, cells: &Cells) -> Vec<Block> {
     if report.run.engine == Engine::Lab && cells.only(Scored::noisy).is_empty() {
         let total = |count: fn(&Scored) -> usize| cells.iter().map(|it| count(it)).sum::<usize>();
         blocks.push(Block::Text(format!(
-            "No cell is noisy. The lab acted over 1 ms late in {} of {} contests.",
+            "No cell is noisy. The lab acted over 1 ms late in {} of {} contests, and leaving those \
+             out moves no headline measure by more than its tolerance or than chance would.",
             total(|it| it.disturbed),
             total(|it| it.summary.contests)
         )));
     }
     blocks.push(Block::Text(words::sample(&report.cells())));
     blocks
+}
+
+/// Names those who missed many contests, in the cell where somebody missed the most.
+fn absences(cells: &Cells) -> Option<String> {
+    let affected = cells
+        .iter()
+        .filter_map(|it| Some((it, words::absences(it)?)));
+    let affected: Vec<_> = affected.collect();
+    let least = |it: &Scored| it.summary.participation.unwrap_or_default();
+    let (worst, players) = affected
+        .iter()
+        .min_by(|a, b| least(a.0).total_cmp(&least(b.0)))?;
+    Some(format!(
+        "In {} of {} cells a player missed many contests, and the measures count only those who \
+         entered. Under {}, {players}.",
+        affected.len(),
+        cells.len(),
+        words::cell(worst)
+    ))
 }

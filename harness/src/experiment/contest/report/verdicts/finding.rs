@@ -1,8 +1,9 @@
 //! One comparison, and what its interval allows us to say.
 
+use super::super::groups::Group;
 use super::super::scored::Scored;
 use super::super::words;
-use crate::report::Outcome;
+use crate::report::{Outcome, Verdict, fixed};
 use crate::score::Estimate;
 
 /// A difference in response smaller than this many milliseconds is little.
@@ -23,6 +24,7 @@ pub const ABOUT_AS_LONG: Expected = expect(-LITTLE_MS, LITTLE_MS, "within ±2");
 pub const CLOSED: Expected = expect(f64::NEG_INFINITY, LITTLE_MS, "below 2");
 pub const FAIRER: Expected = expect(0.5, f64::INFINITY, "above 0.5");
 pub const ABOUT_AS_FAIR: Expected = expect(0.35, 0.65, "within 0.35 to 0.65");
+const ABOUT_DUE: Expected = expect(-0.1, 0.1, "within ±0.1");
 
 const fn expect(above: f64, below: f64, wording: &'static str) -> Expected {
     Expected {
@@ -47,6 +49,23 @@ impl Expected {
 pub struct Finding {
     pub outcome: Outcome,
     pub text: String,
+}
+
+/// A statement that needs all of its `findings`. If there are none, it says what it `needs`.
+pub fn verdict(id: &str, findings: impl IntoIterator<Item = Finding>, needs: &str) -> Verdict {
+    let findings = findings
+        .into_iter()
+        .map(|finding| (finding.outcome, finding.text));
+    let (outcomes, mut evidence): (Vec<_>, Vec<_>) = findings.unzip();
+    if evidence.is_empty() {
+        evidence.push(needs.to_owned());
+    }
+    Verdict {
+        id: id.to_owned(),
+        outcome: Outcome::all(outcomes),
+        evidence,
+        remarks: Vec::new(),
+    }
 }
 
 /// Names a cell by what sets it apart from the one that it is compared with.
@@ -93,6 +112,16 @@ impl Finding {
             gap.nearest, gap.farthest
         );
         Some(Self::of(&what, Some(gap.difference), 1, expected))
+    }
+
+    /// Judges a group's share of the wins less its due share.
+    pub fn chances(scored: &Scored, group: &Group) -> Self {
+        let cell = words::with_caveats(&words::contender(scored), scored);
+        let mut what = format!("{cell}, players at {}: share of wins", group.name());
+        if let Some((wins, due)) = group.wins.zip(group.due) {
+            what += &format!(" {} − due {}", fixed(wins.value, 3), fixed(due, 3));
+        }
+        Self::of(&what, group.excess, 3, ABOUT_DUE)
     }
 
     fn of(what: &str, estimate: Option<Estimate>, decimals: usize, expected: Expected) -> Self {

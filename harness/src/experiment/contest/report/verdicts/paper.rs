@@ -1,17 +1,18 @@
 //! The paper's statements, judged on a run's cells.
 
-mod finding;
-
-use super::cells::Cells;
-use super::scored::Scored;
-use super::words::{self, contender, millis};
-use crate::report::{Outcome, Verdict};
+use super::super::cells::Cells;
+use super::super::scored::Scored;
+use super::super::words::{self, contender, millis};
+use super::finding::{
+    ABOUT_AS_FAIR, ABOUT_AS_LONG, CLOSED, Expected, FAIRER, Finding, LONGER, Naming, verdict,
+};
+use crate::report::Verdict;
 use crate::results::record::Setting;
-use finding::{ABOUT_AS_FAIR, ABOUT_AS_LONG, CLOSED, Expected, FAIRER, Finding, LONGER, Naming};
 
 const SERVER_JITTER: &str = "server-jitter-harmless";
 
-pub fn judge(all: &Cells, studies: &Cells) -> Vec<Verdict> {
+pub fn judge(cells_and_studies: &Cells) -> Vec<Verdict> {
+    let all = &cells_and_studies.only(|scored| scored.cell.study.is_none());
     let cells = all.at_first_settings();
     let cslag = cells
         .of_policy("cslag")
@@ -34,12 +35,25 @@ pub fn judge(all: &Cells, studies: &Cells) -> Vec<Verdict> {
             [FAIRER, ABOUT_AS_FAIR],
         ),
     ];
-    verdicts.extend(closer_servers_fairer(&studies.at_first_settings()));
+    verdicts.extend(closer_servers_fairer(
+        &cells_and_studies.at_first_settings(),
+    ));
     for verdict in &mut verdicts {
         verdict.evidence.extend(words::first_settings_only(all));
     }
     verdicts.extend(server_jitter_harmless(all));
     verdicts
+}
+
+/// The cells that [`judge`] may look at.
+pub fn cells_judged<'a>(all: &Cells<'a>) -> Cells<'a> {
+    let first = all.first_settings();
+    all.only(|scored| {
+        let mut settings = scored.cell.varied.iter();
+        let is_papers = matches!(&*scored.cell.policy, "cslag" | "bucket");
+        settings.all(|it| first.contains(&it) || is_server_jitter(it))
+            && (scored.servers_kept().is_some() || is_papers && scored.cell.study.is_none())
+    })
 }
 
 /// Whether `verdict` compares several values of the setting's key, instead of resting on one.
@@ -68,8 +82,8 @@ fn bucket_slower(cells: &Cells) -> Verdict {
 }
 
 /// The paper's closing statement: the most servers are fairer than the fewest.
-fn closer_servers_fairer(studies: &Cells) -> Option<Verdict> {
-    let cells = studies.only(|scored| scored.servers_kept().is_some());
+fn closer_servers_fairer(cells: &Cells) -> Option<Verdict> {
+    let cells = cells.only(|scored| scored.servers_kept().is_some());
     let [fewest, most] = ends(&cells)?;
     let name = |scored: &Scored| match scored.servers_kept().unwrap_or_default() {
         1 => "1 server".to_owned(),
@@ -207,30 +221,15 @@ fn level(scored: &Scored) -> String {
     format!("at {}", millis(scored.level()))
 }
 
-fn verdict(id: &'static str, findings: impl IntoIterator<Item = Finding>, needs: &str) -> Verdict {
-    let findings = findings
-        .into_iter()
-        .map(|finding| (finding.outcome, finding.text));
-    let (outcomes, mut evidence): (Vec<_>, Vec<_>) = findings.unzip();
-    if evidence.is_empty() {
-        evidence.push(needs.to_owned());
-    }
-    Verdict {
-        id,
-        outcome: Outcome::all(outcomes),
-        evidence,
-    }
-}
-
 /// A statement that contrasts two ends of a sweep. A run with only one could be at either, so it
 /// gets its figures but no judgement.
 fn contrast(id: &'static str, halves: [Option<Finding>; 2], needs: &str) -> Verdict {
     match halves {
-        [Some(only), None] | [None, Some(only)] => Verdict {
-            id,
-            outcome: Outcome::NotApplicable,
-            evidence: vec![needs.to_owned(), only.text],
-        },
+        [Some(only), None] | [None, Some(only)] => {
+            let mut verdict = verdict(id, [], needs);
+            verdict.evidence.push(only.text);
+            verdict
+        }
         _ => verdict(id, halves.into_iter().flatten(), needs),
     }
 }

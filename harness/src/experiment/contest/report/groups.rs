@@ -1,0 +1,146 @@
+//! Who wins: the players grouped by their delay, and each group's wins beside those that it is due.
+
+use std::collections::{BTreeMap, HashMap};
+
+use fairlag_nodes::Span;
+
+use super::words;
+use crate::results::record::Seat;
+use crate::score::{Estimate, Log, Repeats, Score};
+
+/// With more delays than this, each has so small a share that an unfair game could hide among them.
+const MOST_DELAYS: usize = 8;
+const BANDS: usize = 4;
+
+#[derive(Clone)]
+pub struct Groups {
+    /// One for each delay, from the nearest up.
+    pub by_delay: Vec<Group>,
+    /// Quarters of the players by delay. Empty unless there are many delays.
+    pub bands: Vec<Group>,
+}
+
+/// Its shares are of the contests that have a winner.
+#[derive(Clone, Copy)]
+pub struct Group {
+    /// The least and the greatest of its players'.
+    pub delays: (Span, Span),
+    pub players: usize,
+    pub wins: Option<Estimate>,
+    /// Its share if the quickest reaction always won.
+    pub due: Option<f64>,
+    /// `wins` less `due`.
+    pub excess: Option<Estimate>,
+}
+
+impl Groups {
+    pub fn of(seats: &[Seat], log: &Log, score: &Score) -> Self {
+        let mut sorted: Vec<_> = seats.iter().collect();
+        sorted.sort_by_key(|seat| seat.delay);
+        let by_delay: Vec<_> = sorted.chunk_by(|a, b| a.delay == b.delay).collect();
+        // Players at one delay stay together, in the band of the first of them.
+        let band =
+            |seat: &Seat| sorted.partition_point(|it| it.delay < seat.delay) * BANDS / sorted.len();
+        let bands = sorted.chunk_by(|a, b| band(a) == band(b));
+        let bands: Vec<_> = bands.filter(|_| by_delay.len() > MOST_DELAYS).collect();
+        Self {
+            by_delay: count(&by_delay, log, score),
+            bands: count(&bands, log, score),
+        }
+    }
+
+    /// One for a cell's repeats, of which there is at least one.
+    pub fn across(repeats: &[&Self]) -> Self {
+        let pool = |list: fn(&Self) -> &[Group]| {
+            let pooled = list(repeats[0]).iter().enumerate().map(|(index, first)| {
+                let each = repeats.iter().filter_map(|it| list(it).get(index));
+                let each: Vec<_> = each.collect();
+                Group {
+                    wins: Repeats(&each).share(|it| it.wins),
+                    due: Repeats(&each).value(|it| it.due),
+                    excess: Repeats(&each).difference(|it| it.excess),
+                    ..*first
+                }
+            });
+            pooled.collect()
+        };
+        Self {
+            by_delay: pool(|it| &it.by_delay),
+            bands: pool(|it| &it.bands),
+        }
+    }
+
+    /// The few groups that a reader is shown.
+    pub fn shown(&self) -> &[Group] {
+        match self.bands.is_empty() {
+            true => &self.by_delay,
+            false => &self.bands,
+        }
+    }
+
+    /// Those that are shown, from the greatest loss to the greatest gain. Empty without contests,
+    /// and if there is only one.
+    pub fn by_excess(&self) -> Vec<&Group> {
+        let groups = self.shown().iter().filter(|_| self.by_delay.len() > 1);
+        let mut groups: Vec<_> = groups
+            .filter_map(|it| Some((it.excess?.value, it)))
+            .collect();
+        groups.sort_by(|a, b| a.0.total_cmp(&b.0));
+        groups.into_iter().map(|(_, group)| group).collect()
+    }
+}
+
+impl Group {
+    /// Such as `25 ms` or `5 to 18 ms`.
+    pub fn name(&self) -> String {
+        match self.delays {
+            (least, most) if least == most => words::millis(most),
+            (least, most) => format!("{} to {}", least.millis(), words::millis(most)),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+struct Tally {
+    wins: f64,
+    due: f64,
+    /// Wins that it was not due.
+    gained: f64,
+    /// Wins that it was due, and did not get.
+    missed: f64,
+}
+
+/// Each of `groups` is sorted by delay, and none is empty.
+fn count(groups: &[&[&Seat]], log: &Log, score: &Score) -> Vec<Group> {
+    let mut group_of = HashMap::new();
+    for (group, seats) in groups.iter().enumerate() {
+        group_of.extend(seats.iter().map(|seat| (&*seat.name, group)));
+    }
+    let mut tallies = vec![Tally::default(); groups.len()];
+    let decided = || score.contests.iter().filter(|it| !it.winners.is_empty());
+    for contest in decided() {
+        let mut shares: BTreeMap<usize, [f64; 2]> = BTreeMap::new();
+        for (side, players) in [&contest.winners, &contest.quickest()].iter().enumerate() {
+            let names = players.iter().map(|&player| log.player_name(player));
+            for &group in names.filter_map(|name| group_of.get(name)) {
+                shares.entry(group).or_default()[side] += 1.0 / players.len() as f64;
+            }
+        }
+        for (group, [won, due]) in shares {
+            let tally = &mut tallies[group];
+            tally.wins += won;
+            tally.due += due;
+            tally.gained += (won - due).max(0.0);
+            tally.missed += (due - won).max(0.0);
+        }
+    }
+    let contests = decided().count();
+    let group = |(seats, tally): (&&[&Seat], Tally)| Group {
+        delays: (seats[0].delay, seats[seats.len() - 1].delay),
+        players: seats.len(),
+        wins: Estimate::share(tally.wins, contests),
+        due: (contests > 0).then(|| tally.due / contests as f64),
+        excess: Estimate::paired_difference(tally.gained, tally.missed, contests),
+    };
+    groups.iter().zip(tallies).map(group).collect()
+}

@@ -1,0 +1,114 @@
+//! What a run prints at its end: the answers, in about 25 lines.
+
+use super::cells::Cells;
+use super::scored::Scored;
+use super::verdicts::Verdicts;
+use super::{Report, overview, page, words};
+use crate::report::{Block, Field, Outcome, Table, Verdict, fixed, printable};
+use crate::results::record::Engine;
+use crate::score::Estimate;
+
+/// With `tables`, every cell's measures and every verdict's evidence come first.
+pub fn text(report: &Report, verdicts: &Verdicts, tables: bool) -> String {
+    let cells = report.cells();
+    let mut paragraphs = vec![line(&words::provenance(&report.run, &cells))];
+    if tables {
+        paragraphs.push(overview::table(&cells).to_string());
+        paragraphs.extend(overview::noise(&report.cells_and_studies()).map(|it| it.to_string()));
+        paragraphs.push(verdicts.all().map(ToString::to_string).collect());
+    }
+    let simulated = words::if_simulated(report.run.engine);
+    paragraphs.extend([
+        measures(&cells),
+        format!("The paper's statements{simulated}:\n{}", outcomes(&verdicts.paper)),
+        format!(
+            "Who is favoured, by the wins that their reactions are due (not the paper's claim):\n{}",
+            outcomes(&verdicts.chances)
+        ),
+        trust(report) + &overview::what_stopped(&cells),
+    ]);
+    paragraphs.join("\n") + "\n"
+}
+
+fn line(text: &str) -> String {
+    printable(text) + "\n"
+}
+
+/// Each policy's headline measures. In a varied sweep, those at its two ends.
+fn measures(all: &Cells) -> String {
+    type Measure = fn(&Scored) -> Option<Estimate>;
+    const MEASURES: [(&str, Measure, usize); 4] = [
+        ("pair accuracy", Scored::pair_accuracy, 3),
+        ("median spread (ms)", Scored::median_spread, 1),
+        ("resolution (ms)", Scored::resolution, 1),
+        ("response to claims (ms)", Scored::claim_response, 1),
+    ];
+    let (first, last) = (all.one_for_each_policy(), all.last_for_each_policy());
+    // Without contests there is only the response to other actions.
+    let measures = match first.iter().any(|scored| scored.summary.contests > 0) {
+        true => MEASURES.to_vec(),
+        false => vec![("mean response (ms)", Scored::response as Measure, 1)],
+    };
+    let mut table = Table::new(["policy"].into_iter().chain(measures.iter().map(|it| it.0)));
+    for scored in first.iter() {
+        let other = last.of_policy(&scored.cell.policy);
+        let fields = measures.iter().map(|&(_, measure, decimals)| {
+            let shown =
+                |it: &&Scored| measure(it).map_or("-".into(), |it| fixed(it.value, decimals));
+            let ends: Vec<_> = [scored].into_iter().chain(&*other).map(shown).collect();
+            Field::Number(ends.join(" → "))
+        });
+        let name = words::with_caveats(&words::contender(scored), scored);
+        table.push([name.into()].into_iter().chain(fields));
+    }
+    let heading = match last.first() {
+        None => format!(
+            "With players up to {} from their server:",
+            words::millis(first[0].level())
+        ),
+        Some(last) => {
+            let [from, to] = [first[0], last].map(|it| words::settings(&it.cell.varied));
+            format!("At the largest level, with {from} → {to}; the verdicts take the first:")
+        }
+    };
+    let table = table.to_string();
+    line(&heading)
+        + &table
+            .lines()
+            .map(|it| format!("  {it}\n"))
+            .collect::<String>()
+}
+
+/// A line for each verdict that applies, and one for all that do not.
+fn outcomes(verdicts: &[Verdict]) -> String {
+    let (judged, others): (Vec<_>, Vec<_>) = verdicts
+        .iter()
+        .partition(|it| it.outcome != Outcome::NotApplicable);
+    let mut text = Verdict::in_brief(judged);
+    match &others[..] {
+        [] => {}
+        all if all.len() == verdicts.len() => text += "  none applies to this run\n",
+        some => {
+            let ids: Vec<_> = some.iter().map(|it| &*it.id).collect();
+            text += &format!("  not applicable to this run: {}\n", ids.join(", "));
+        }
+    }
+    text
+}
+
+/// The page's warnings.
+fn trust(report: &Report) -> String {
+    let warnings = page::trust(report)
+        .blocks
+        .into_iter()
+        .filter_map(|it| match it {
+            Block::Warning(text) => Some(text),
+            _ => None,
+        });
+    let is_lab = report.run.engine == Engine::Lab;
+    let is_quiet = is_lab && report.cells_and_studies().only(Scored::noisy).is_empty();
+    let quiet = is_quiet.then(|| "No cell is noisy: the lab's stalls moved no measure.".to_owned());
+    let lines = quiet.into_iter().chain(warnings);
+    let lines: String = lines.map(|it| format!("  {}", line(&it))).collect();
+    format!("How far to trust the run:\n{lines}")
+}

@@ -1,0 +1,207 @@
+//! Whether the lab's own faults shaped a cell's measures. Stalls are judged by their effect: the
+//! headline measures are computed again without the contests that a stall touched.
+
+use fairlag_nodes::Span;
+use rand::SeedableRng;
+use rand::seq::IndexedRandom;
+use rand_pcg::Pcg64Mcg;
+
+use super::disturbance::Stalls;
+use crate::report::fixed;
+use crate::score::{Contest, Score, quantile};
+
+/// How many cells are made up from the undisturbed contests, to learn what chance can do.
+const DRAWS: usize = 1000;
+/// A shift is put down to the stalls if chance gives one as large in fewer than this many draws:
+/// 1% for each of five measures.
+const RARE: usize = DRAWS / 100;
+
+/// What one contest adds to the headline measures.
+#[derive(Clone, Copy)]
+struct Sample {
+    /// The sum of its response times, and their number.
+    responses: (f64, f64),
+    resolution: Option<f64>,
+    spread: Option<Span>,
+    /// Those in the right order, and all.
+    pairs: (f64, f64),
+    complete: bool,
+}
+
+struct Measure {
+    name: &'static str,
+    is_time: bool,
+    /// From the contests, and the sum and number of the response times that belong to none.
+    of: fn(&[Sample], (f64, f64)) -> Option<f64>,
+}
+
+const MEASURES: [Measure; 5] = [
+    Measure {
+        name: "mean response",
+        is_time: true,
+        of: |all, others| ratio(all.iter().map(|it| it.responses).chain([others])),
+    },
+    Measure {
+        name: "resolution",
+        is_time: true,
+        of: |all, _| ratio(all.iter().filter_map(|it| Some((it.resolution?, 1.0)))),
+    },
+    Measure {
+        name: "median spread",
+        is_time: true,
+        of: |all, _| {
+            let mut spreads: Vec<_> = all.iter().filter_map(|it| it.spread).collect();
+            quantile(&mut spreads, 0.5)
+        },
+    },
+    Measure {
+        name: "pair accuracy",
+        is_time: false,
+        of: |all, _| ratio(all.iter().map(|it| it.pairs)),
+    },
+    Measure {
+        name: "complete",
+        is_time: false,
+        of: |all, _| ratio(all.iter().map(|it| (f64::from(it.complete), 1.0))),
+    },
+];
+
+/// Each reason why the cell is noisy, in words. There is none if it can be trusted.
+pub fn noise(score: &Score, stalls: &Stalls, lab_lost: u64) -> Vec<String> {
+    let (disturbed, undisturbed): (Vec<_>, Vec<_>) =
+        score.contests.iter().partition(|it| stalls.disturb(it));
+    let mut reasons = Vec::new();
+    if undisturbed.len() < disturbed.len() {
+        let (disturbed, all) = (disturbed.len(), score.contests.len());
+        reasons.push(format!("stalls disturbed {disturbed} of {all} contests"));
+    }
+    if !disturbed.is_empty() && !undisturbed.is_empty() {
+        let contests = undisturbed.iter().chain(&disturbed);
+        let samples: Vec<_> = contests.map(|it| Sample::of(score, it)).collect();
+        let all = total(score.responses.iter().map(|&(_, sum, count)| (sum, count)));
+        let own = total(samples.iter().map(|it| it.responses));
+        let others = (all.0 - own.0, all.1 - own.1);
+        let moved = |measure: &Measure| measure.moved(&samples, undisturbed.len(), others);
+        reasons.extend(MEASURES.iter().filter_map(moved));
+    }
+    if let Some(length) = stalls.long() {
+        let millis = fixed(length.millis(), 0);
+        reasons.push(format!("the lab stalled for {millis} ms"));
+    }
+    match lab_lost {
+        0 => {}
+        1 => reasons.push("the lab lost a packet".to_owned()),
+        _ => reasons.push(format!("the lab lost {lab_lost} packets")),
+    }
+    reasons
+}
+
+impl Sample {
+    fn of(score: &Score, contest: &Contest) -> Self {
+        let clusters = &score.responses;
+        let own = clusters.binary_search_by_key(&contest.update, |cluster| cluster.0);
+        Self {
+            responses: own.map_or((0.0, 0.0), |at| (clusters[at].1, clusters[at].2)),
+            resolution: contest.resolution,
+            spread: contest.spread,
+            pairs: contest.pairs(),
+            complete: contest.complete,
+        }
+    }
+}
+
+impl Measure {
+    /// Says how far the disturbed contests moved the measure, if that matters and is not chance.
+    /// They are those of `samples` after the first `undisturbed`.
+    ///
+    /// Chance is judged from the undisturbed contests alone. Leaving out any of all the contests
+    /// would let a stall's own outliers pass for ordinary variation.
+    fn moved(&self, samples: &[Sample], undisturbed: usize, others: (f64, f64)) -> Option<String> {
+        let without = |samples: &[Sample]| (self.of)(&samples[..undisturbed], others);
+        let shift = |samples: &[Sample]| Some((self.of)(samples, others)? - without(samples)?);
+        let moved = shift(samples)?;
+        if moved.abs() <= self.tolerance(without(samples)?) {
+            return None;
+        }
+        let mut random = Pcg64Mcg::seed_from_u64(0);
+        let by_chance = (0..DRAWS).filter(|_| {
+            let draw = |_| samples[..undisturbed].choose(&mut random).copied();
+            let made_up: Vec<_> = samples.iter().filter_map(draw).collect();
+            shift(&made_up).is_some_and(|it| it.abs() >= moved.abs())
+        });
+        if by_chance.take(RARE).count() == RARE {
+            return None;
+        }
+        let amount = match self.is_time {
+            true => fixed(moved.abs(), 1) + " ms",
+            false => fixed(moved.abs(), 3),
+        };
+        let verb = if moved > 0.0 { "raised" } else { "lowered" };
+        Some(format!("stalls {verb} {} by {amount}", self.name))
+    }
+
+    /// The shift that is too small to matter: 1 ms or 2% of a time, and 0.02 of a share.
+    fn tolerance(&self, value: f64) -> f64 {
+        match self.is_time {
+            true => (0.02 * value.abs()).max(1.0),
+            false => 0.02,
+        }
+    }
+}
+
+fn total(parts: impl Iterator<Item = (f64, f64)>) -> (f64, f64) {
+    parts.fold((0.0, 0.0), |all, part| (all.0 + part.0, all.1 + part.1))
+}
+
+fn ratio(parts: impl Iterator<Item = (f64, f64)>) -> Option<f64> {
+    let (sum, count) = total(parts);
+    (count > 0.0).then(|| sum / count)
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::Rng;
+
+    use super::*;
+
+    /// What the rule says of mean response, when the last `disturbed` of these are disturbed.
+    fn judged(responses: impl IntoIterator<Item = f64>, disturbed: usize) -> Option<String> {
+        let sample = |millis| Sample {
+            responses: (millis, 1.0),
+            resolution: None,
+            spread: None,
+            pairs: (0.0, 0.0),
+            complete: true,
+        };
+        let samples: Vec<_> = responses.into_iter().map(sample).collect();
+        MEASURES[0].moved(&samples, samples.len() - disturbed, (0.0, 0.0))
+    }
+
+    #[test]
+    fn one_outlier_among_few_contests_does_not_pass_for_chance() {
+        let responses = [14.0, 15.0, 16.0].repeat(3).into_iter().chain([315.0]);
+        let reason = judged(responses, 1).unwrap();
+        assert_eq!(reason, "stalls raised mean response by 30.0 ms");
+    }
+
+    #[test]
+    fn a_time_may_move_by_a_millisecond_or_two_percent_whichever_is_more() {
+        let is_noisy = |usual: f64, shift: f64| {
+            judged([[usual; 50], [usual + 2.0 * shift; 50]].concat(), 50).is_some()
+        };
+        assert!(!is_noisy(15.0, 0.9) && is_noisy(15.0, 1.1) && is_noisy(15.0, -1.1));
+        assert!(!is_noisy(200.0, 3.9) && is_noisy(200.0, 4.1));
+    }
+
+    /// These responses vary so much that leaving out 40 of 100 moves their mean beyond the
+    /// tolerance two times in three.
+    #[test]
+    fn stalls_without_effect_mark_about_one_cell_in_a_hundred() {
+        let mut random = Pcg64Mcg::seed_from_u64(1);
+        let marked = (0..300).filter(|_| {
+            let responses = (0..100).map(|_| random.random_range(0.0..100.0));
+            judged(responses, 40).is_some()
+        });
+        assert!((1..=9).contains(&marked.count()));
+    }
+}
