@@ -2,6 +2,7 @@
 
 mod built_in;
 mod importing;
+mod participation;
 mod refusals;
 mod saved;
 

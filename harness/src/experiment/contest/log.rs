@@ -1,5 +1,7 @@
 //! Turns what the game's nodes logged into `events.csv`.
 
+mod views;
+
 use std::io::Write;
 
 use anyhow::Result;
@@ -10,6 +12,7 @@ use serde::Serialize;
 use super::cast::Cast;
 use crate::experiment::{Recording, Stage};
 use crate::sheet::guarded;
+use views::Views;
 
 #[derive(Default, Serialize)]
 struct Row<'a> {
@@ -54,6 +57,7 @@ pub fn write(
         .iter()
         .map(|it| guarded(it))
         .collect();
+    let views = Views::of(cast, recording);
     let mut executed = 0;
     for (time, node, event) in &recording.events {
         let Some((player, play, target)) = subject(event).filter(|it| it.2.0 >= rehearsals) else {
@@ -94,6 +98,26 @@ pub fn write(
             _ => continue,
         }
         writer.serialize(row)?;
+        if let (
+            Some(views),
+            Event::Execute {
+                deed,
+                took_effect: true,
+                ..
+            },
+            false,
+        ) = (&views, event, is_claim)
+        {
+            for viewer in views.viewers(*time, target, deed.at) {
+                writer.serialize(Row {
+                    time_ns: clock(*time),
+                    event: "view",
+                    player: &names[viewer],
+                    update: Some(caused()),
+                    ..Row::default()
+                })?;
+            }
+        }
     }
     Ok(writer.flush()?)
 }

@@ -1,0 +1,67 @@
+//! Who had a target in view, by the clients' own views, whatever the network then delivered.
+
+use fairlag_nodes::game::{Event, Filter, Object, ObjectId, Point, TargetId};
+use fairlag_nodes::{Span, Time};
+
+use crate::experiment::Recording;
+use crate::experiment::contest::cast::Cast;
+
+/// By player.
+pub struct Views(Vec<Viewer>);
+
+struct Viewer {
+    /// What they saw from each time on.
+    views: Vec<(Time, Filter)>,
+    /// The longest that they may need to receive a target and react to it.
+    stay: Span,
+    leave: Option<Time>,
+}
+
+impl Views {
+    /// None in the paper's experiment, where everyone sees everything.
+    pub fn of(cast: &Cast, recording: &Recording<Event>) -> Option<Self> {
+        let (workload, timetable) = (&cast.game.workload, &cast.timetable);
+        if cast.seating.regions.len() == 1 && workload.tanks.is_none() {
+            return None;
+        }
+        let viewers = cast.seating.players.iter().map(|player| Viewer {
+            views: Vec::new(),
+            stay: timetable.patience + player.reaction.unwrap_or(workload.reaction).1,
+            leave: player.leave.map(|leave| timetable.warm + leave),
+        });
+        let mut viewers: Vec<_> = viewers.collect();
+        for (time, _, event) in &recording.events {
+            if let Event::Looks(view) = *event {
+                viewers[view.player.0 as usize].views.push((*time, view));
+            }
+        }
+        Some(Self(viewers))
+    }
+
+    /// The players in whose view a target stayed for long enough to be claimed. One who drives
+    /// away from it sooner does not claim it, and that is no fault of the network.
+    pub fn viewers(
+        &self,
+        placed: Time,
+        target: TargetId,
+        at: Point,
+    ) -> impl Iterator<Item = usize> {
+        let target = Object {
+            id: ObjectId::Target(target),
+            at,
+            team: None,
+        };
+        (0..self.0.len()).filter(move |&player| self.0[player].keeps_in_view(placed, &target))
+    }
+}
+
+impl Viewer {
+    fn keeps_in_view(&self, placed: Time, target: &Object) -> bool {
+        let until = placed + self.stay;
+        let earlier = self.views.partition_point(|view| view.0 <= placed);
+        earlier.checked_sub(1).is_some_and(|current| {
+            let mut views = self.views[current..].iter().take_while(|it| it.0 <= until);
+            self.leave.is_none_or(|leave| until < leave) && views.all(|it| it.1.matches(target))
+        })
+    }
+}
