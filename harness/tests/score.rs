@@ -500,3 +500,10 @@ fn a_player_who_misses_contests_is_named_everywhere_and_is_not_simply_level() {
     assert_eq!(Vec::from_iter(shares), ["1", "1", "0.6"]);
     assert_eq!(score(&[&log], "--min-participation 0.6").status, 0);
 }
+
+#[test]
+fn times_with_an_exponent_are_read_when_they_have_every_digit() {
+    let log = "time_ms,event,player,action,update\n0E+00,send,a,1,\n2.5E+00,execute,a,1,u\n\
+               5.5E+00,receive,a,,u\n1.005E+02,send,a,2,\n1.03E+02,execute,a,2,v\n1.1E+02,receive,a,,v\n";
+    assert!(score(&[log], "").prints("mean response (ms) 7.50"));
+}

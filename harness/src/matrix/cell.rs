@@ -64,6 +64,11 @@ pub fn is_number(cell: &str) -> bool {
     sheet::is_number(split_unit(cell).0)
 }
 
+/// Roughly the number in a cell, whatever its unit.
+pub fn size(cell: &str) -> Option<f64> {
+    split_unit(cell).0.replace(',', ".").parse().ok()
+}
+
 pub fn is_text(cell: &str) -> bool {
     !is_nothing(cell) && !is_number(cell)
 }
@@ -113,4 +118,21 @@ pub fn heading(heading: &str, names: &[&str]) -> Option<Option<Unit>> {
             .ok()
             .map(Some),
     })
+}
+
+/// `Paris (ms)` as its two parts.
+pub fn name_and_unit(heading: &str) -> (&str, Option<Unit>) {
+    let (name, rest) = heading.split_at(heading.rfind(['(', '[']).unwrap_or(0));
+    match bracketed_unit(rest) {
+        Some(unit) => (name.trim_end(), Some(unit)),
+        None => (heading, None),
+    }
+}
+
+/// The unit that the corner of a matrix gives to all of it.
+pub fn corner_unit(corner: &str) -> Option<Unit> {
+    name_and_unit(corner)
+        .1
+        .or(heading(corner, &ROUND_TRIP).flatten())
+        .or(corner.parse().ok())
 }

@@ -6,9 +6,8 @@ use super::cell::{self, Unit};
 use super::pairs::Measurements;
 use super::table::{Line, Table};
 use crate::bad_input::BadInput;
+use crate::sheet::{FROM, TO};
 
-const FROM: [&str; 4] = ["from", "source", "src", "origin"];
-const TO: [&str; 5] = ["to", "destination", "dest", "dst", "target"];
 const DEVIATION: [&str; 14] = [
     "deviation",
     "standarddeviation",
@@ -25,7 +24,7 @@ const DEVIATION: [&str; 14] = [
     "rttstdev",
     "rttstddev",
 ];
-const NAME_THEM: &str = "put the header from,to,rtt above the rows, or from,to,rtt,deviation";
+pub const NAME_THEM: &str = "put the header from,to,rtt above the rows, or from,to,rtt,deviation";
 
 /// A position, and the unit that its heading gives.
 type Column = (usize, Option<Unit>);
@@ -46,7 +45,8 @@ impl<'a> Columns<'a> {
         let is_header =
             |line: &Line| has(line, &FROM) && has(line, &TO) && has(line, &cell::ROUND_TRIP);
         let Some(at) = table.lines.iter().position(is_header) else {
-            return Self::without_header(table);
+            return Self::without_header(table)
+                .map_err(|error| missing_column(table).unwrap_or(error));
         };
         let header = &table.lines[at];
         let only = |names: &[&str]| match named(header, names).collect::<Vec<_>>()[..] {
@@ -134,7 +134,7 @@ impl<'a> Columns<'a> {
             }
         }
         let width = headings.len().max(3);
-        let mut spellings = HashMap::new();
+        let (mut spellings, mut unmeasured) = (HashMap::new(), 0);
         // Files that were joined keep their headers.
         for line in self.rows.iter().filter(|line| line.filled() != headings) {
             let count = line.cells.len();
@@ -143,8 +143,16 @@ impl<'a> Columns<'a> {
                     format!("this row has {count} cells, not {width}; give it one for each column");
                 return Err(table.misshapen(line, problem));
             }
-            let mut host = |position| {
+            let mut host = |position, role| {
                 let name = line.cell(position);
+                if name.is_empty() {
+                    let heading = self.header.map_or(role, |it| it.cell(position));
+                    let problem = format!(
+                        "the column {heading:?} has an empty cell, which cannot serve as a name; \
+                         write the `{role}` host in every row"
+                    );
+                    return Err(table.blame(line, problem));
+                }
                 let first = *spellings.entry(cell::likeness(name)).or_insert(name);
                 if first != name {
                     let problem = format!(
@@ -154,14 +162,47 @@ impl<'a> Columns<'a> {
                 }
                 measurements.host(line, name)
             };
-            let (from, to) = (host(self.from)?, host(self.to)?);
+            let (from, to) = (host(self.from, "from")?, host(self.to, "to")?);
             let time = |(position, unit): Column| table.time(line, line.cell(position), unit);
             let round_trip = time(self.round_trip)?;
             let deviation = self.deviation.map(time).transpose()?.flatten();
             measurements.add(from, to, round_trip, deviation);
+            unmeasured +=
+                usize::from(round_trip.is_none() && from.zip(to).is_some_and(|(a, b)| a != b));
+        }
+        if unmeasured > 0 {
+            measurements.remark(format!(
+                "If rows without a round trip are lost pings, add `loss` to their paths. Rows: {unmeasured}."
+            ));
         }
         Ok(())
     }
+}
+
+/// For a table that could not be read: the columns that it lacks, if its header is part of a list's.
+pub fn missing_column(table: &Table) -> Option<BadInput> {
+    let columns = [("from", &FROM[..]), ("to", &TO), ("rtt", &cell::ROUND_TRIP)];
+    let is_row = |line: &Line| line.cells.iter().any(|it| cell::is_number(it));
+    let header = table.lines.iter().take_while(|line| !is_row(line)).last()?;
+    let missing = columns
+        .iter()
+        .filter(|it| named(header, it.1).next().is_none());
+    let missing: Vec<_> = missing.map(|it| format!("no `{}` column", it.0)).collect();
+    // One such heading may be the corner of a matrix, or a column of its means.
+    let is_list = match missing.len() {
+        1 => true,
+        2 => {
+            header.filled().len() <= 4
+                && named(header, &cell::ROUND_TRIP)
+                    .any(|it| it.0 == 1 || it.1.is_some() && it.0 > 0)
+        }
+        _ => false,
+    };
+    let problem = format!(
+        "this list has {}; each row needs both hosts and their round trip, so {NAME_THEM}",
+        missing.join(" and ")
+    );
+    is_list.then(|| table.blame(header, problem))
 }
 
 fn named(line: &Line, names: &[&str]) -> impl Iterator<Item = Column> {

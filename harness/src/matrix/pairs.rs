@@ -23,7 +23,28 @@ pub struct Measurements<'a> {
 #[derive(Clone, Copy, Default)]
 struct Sums {
     round_trips: Mean,
+    /// Of the round trips' distances from their mean.
+    squares: f64,
     variances: Mean,
+}
+
+/// Fewer rows say next to nothing of their deviation.
+pub const FEWEST_ROWS: u32 = 3;
+
+impl Sums {
+    /// Welford's update, which loses no digits.
+    fn add(&mut self, round_trip: f64) {
+        let distance = |mean: Mean| mean.value().map_or(0.0, |mean| round_trip - mean);
+        let before = distance(self.round_trips);
+        self.round_trips.add(round_trip);
+        self.squares += before * distance(self.round_trips);
+    }
+
+    /// The variance among the rows themselves, as ping's `mdev` gives it.
+    fn own_variance(self) -> Option<f64> {
+        let count = self.round_trips.count;
+        (count >= FEWEST_ROWS && self.squares > 0.0).then(|| self.squares / f64::from(count))
+    }
 }
 
 #[derive(Clone, Copy, Default)]
@@ -41,10 +62,14 @@ pub struct Survey {
     pub failed: usize,
     pub one_ended: usize,
     pub repeated: usize,
+    /// Pairs whose deviation is that among their rows.
+    pub self_deviating: usize,
     pub disagreeing: usize,
     /// The round trips from the two ends that differ most, and that pair's position.
     pub worst: Option<([Span; 2], usize)>,
     pub remarks: Vec<String>,
+    /// In a table of players by servers, the positions of the servers.
+    pub servers: Vec<usize>,
 }
 
 pub struct Pair {
@@ -68,6 +93,10 @@ impl<'a> Measurements<'a> {
 
     pub fn remark(&mut self, sentence: String) {
         self.survey.remarks.push(sentence);
+    }
+
+    pub fn serve_from(&mut self, servers: Vec<usize>) {
+        self.survey.servers = servers;
     }
 
     /// The position of the host that `line` names. None if it is not wanted.
@@ -118,7 +147,7 @@ impl<'a> Measurements<'a> {
         let sums =
             &mut self.made.entry((from.min(to), from.max(to))).or_default()[usize::from(from > to)];
         self.survey.repeated += usize::from(sums.round_trips.count > 0);
-        sums.round_trips.add(round_trip.nanos() as f64);
+        sums.add(round_trip.nanos() as f64);
         if let Some(deviation) = deviation.filter(|&it| it >= Span::ZERO) {
             sums.variances.add((deviation.nanos() as f64).powi(2));
         }
@@ -149,7 +178,9 @@ impl<'a> Measurements<'a> {
                 [Some(_), Some(_)] => {}
                 _ => survey.one_ended += 1,
             }
-            let variance = Mean::of(ends.map(|end| end.variances.value()));
+            let given = Mean::of(ends.map(|end| end.variances.value()));
+            let variance = given.or(Mean::of(ends.map(Sums::own_variance)));
+            survey.self_deviating += usize::from(given.is_none() && variance.is_some());
             survey.pairs.push(Pair {
                 ends: [a, b],
                 round_trip: span(Mean::of(round_trips).expect("one end made a measurement")),

@@ -58,16 +58,14 @@ pub fn read(table: &Table, measurements: &mut Measurements) -> Result<(), BadInp
 impl<'a> Square<'a> {
     fn find(table: &'a Table) -> Result<Self, BadInput> {
         let lines = &table.lines[..];
-        let is_measured =
-            |line: &Line| !is_wordy(line) && line.cells.iter().any(|it| cell::is_number(it));
-        let Some(first) = lines.iter().position(is_measured) else {
-            let problem = "found no round trips; give a square matrix, or rows of from,to,rtt";
+        let Some(first) = lines.iter().position(Line::is_measured) else {
+            let problem = "found no round trips; give a matrix, or rows of from,to,rtt";
             return Err(table.blame(&lines[0], problem));
         };
         let numbered = is_numbered_header(&lines[first], &lines[first + 1..]);
         let above = numbered
             .then_some(first)
-            .or(lines[..first].iter().rposition(is_wordy));
+            .or(lines[..first].iter().rposition(Line::is_wordy));
         if let Some(at) = above {
             let rows = &lines[at + 1..];
             if let Some((header, labelled)) = Header::of(&lines[at], rows) {
@@ -81,13 +79,14 @@ impl<'a> Square<'a> {
             }
         }
         // The first rows may have no measurement.
-        let is_title =
-            |line: &Line| is_wordy(line) || line.filled().len() == 1 && cell::is_text(line.cell(0));
+        let is_title = |line: &Line| {
+            line.is_wordy() || line.filled().len() == 1 && cell::is_text(line.cell(0))
+        };
         let rows = &lines[lines[..first]
             .iter()
             .rposition(is_title)
             .map_or(0, |at| at + 1)..];
-        let labelled = has_labels(rows);
+        let labelled = Line::have_labels(rows);
         Ok(Self {
             table,
             header: None,
@@ -206,45 +205,22 @@ impl<'a> Header<'a> {
         let cells = line.filled();
         let labels: HashSet<_> = rows.iter().map(|row| cell::likeness(row.cell(0))).collect();
         let is_label = |name: &str| labels.contains(&cell::likeness(name));
-        let mut columns: Vec<_> = cells.iter().map(|it| name_and_unit(it)).collect();
+        let mut columns: Vec<_> = cells.iter().map(|it| cell::name_and_unit(it)).collect();
         let shared = columns
             .iter()
             .filter(|it| !it.0.is_empty() && is_label(it.0))
             .count();
-        let labelled = has_labels(rows) || shared >= rows.len();
+        let labelled = Line::have_labels(rows) || shared >= rows.len();
         let has_corner = cells[0].is_empty()
             || labelled && (cells.len() > rows.len() || !is_label(columns[0].0));
         if has_corner {
-            let (_, bracketed) = columns.remove(0);
-            let named = cell::heading(&cells[0], &cell::ROUND_TRIP).flatten();
-            let unit = bracketed
-                .or(named)
-                .or(cells[0].parse().ok())
-                .or(cell::bracketed_unit(&cells[0]));
+            columns.remove(0);
+            let unit = cell::corner_unit(&cells[0]);
             columns.iter_mut().for_each(|it| it.1 = it.1.or(unit));
         }
         let fits = columns.len() == rows.len() || labelled && shared > 0;
         fits.then_some((Self { line, columns }, labelled))
     }
-}
-
-/// `Paris (ms)` as its two parts.
-fn name_and_unit(heading: &str) -> (&str, Option<Unit>) {
-    let (name, rest) = heading.split_at(heading.rfind(['(', '[']).unwrap_or(0));
-    match cell::bracketed_unit(rest) {
-        Some(unit) => (name.trim_end(), Some(unit)),
-        None => (heading, None),
-    }
-}
-
-fn has_labels(rows: &[Line]) -> bool {
-    2 * rows.iter().filter(|it| cell::is_text(it.cell(0))).count() >= rows.len()
-}
-
-/// Whether, beyond its first cell, a line has more words than numbers.
-fn is_wordy(line: &Line) -> bool {
-    let count = |kind: fn(&str) -> bool| line.cells.iter().skip(1).filter(|it| kind(it)).count();
-    count(cell::is_text) > count(cell::is_number)
 }
 
 /// Whether a line names the hosts of the `rows` below it, though it holds numbers. The first row of

@@ -7,6 +7,7 @@ use std::path::Path;
 use fairlag_nodes::Span;
 
 use super::cell::{self, Unit};
+use super::{markdown, wanted};
 use crate::bad_input::{BadInput, refuse};
 use crate::sheet::{self, Ending, Notation, Row, Sheet};
 use crate::topology::limits;
@@ -42,11 +43,28 @@ impl Line {
         let last = self.cells.iter().rposition(|cell| !cell.is_empty());
         &self.cells[..last.map_or(0, |last| last + 1)]
     }
+
+    /// Whether, beyond its first cell, it has more words than numbers.
+    pub fn is_wordy(&self) -> bool {
+        let count =
+            |kind: fn(&str) -> bool| self.cells.iter().skip(1).filter(|it| kind(it)).count();
+        count(cell::is_text) > count(cell::is_number)
+    }
+
+    pub fn is_measured(&self) -> bool {
+        !self.is_wordy() && self.cells.iter().any(|it| cell::is_number(it))
+    }
+
+    /// Whether these rows begin with names.
+    pub fn have_labels(rows: &[Self]) -> bool {
+        2 * rows.iter().filter(|it| cell::is_text(it.cell(0))).count() >= rows.len()
+    }
 }
 
 impl Table {
     pub fn read(path: &Path, unit: Option<Unit>) -> Result<Self, BadInput> {
-        let mut sheet = Sheet::open_numbers(path, limits::FILE_BYTES, cell::is_number)?;
+        let mut sheet =
+            Sheet::open_numbers(path, limits::FILE_BYTES, cell::is_number, wanted::check)?;
         let mut notation = sheet.notation(&[]).approximate();
         let (mut lines, mut row, mut count) = (Vec::new(), Row::default(), 0);
         while sheet.next(&mut row)? {
@@ -62,10 +80,15 @@ impl Table {
             if row.cell(0).starts_with("# ") || sheet.is_spaced() && row.cell(0) == "#" {
                 continue;
             }
-            let cells = match sheet.is_spaced() {
-                true => words(&row),
-                false => row.cells().map(|it| sheet::trim(it).to_owned()).collect(),
+            let trimmed = row.cells().map(sheet::trim);
+            let cells: Vec<_> = match (sheet.is_spaced(), sheet.is_barred()) {
+                (true, _) => words(&row),
+                (_, true) => trimmed.map(markdown::plain).map(str::to_owned).collect(),
+                _ => trimmed.map(str::to_owned).collect(),
             };
+            if markdown::is_rule(&cells) {
+                continue;
+            }
             (cells.iter()).for_each(|it| notation.learn(cell::split_unit(it).0));
             let number = row.line;
             lines.push(Line { number, cells });
@@ -129,6 +152,10 @@ impl Table {
             )));
         }
         Ok(Some(time))
+    }
+
+    pub fn is_spaced(&self) -> bool {
+        self.sheet.is_spaced()
     }
 
     pub fn blame(&self, line: &Line, problem: impl Display) -> BadInput {

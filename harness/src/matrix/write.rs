@@ -6,7 +6,7 @@ use std::path::Path;
 
 use fairlag_nodes::{Policy, Rules, Span};
 
-use super::pairs::{Pair, Survey};
+use super::pairs::{FEWEST_ROWS, Pair, Survey};
 use crate::bad_input::{BadInput, refuse};
 use crate::link::Distribution;
 use crate::report::printable;
@@ -134,8 +134,10 @@ fn jitter_rules(survey: &Survey) -> String {
         .count();
     let cut = jitters.iter().filter(|it| it.cut).count();
     let (normal, steady) = (jitters.len() - uniform, survey.pairs.len() - jitters.len());
+    let own = survey.self_deviating;
     format!(
-        "# A round trip's deviation is shared by two independent directions.\n\
+        "# A pair that is given no deviation takes that among its rows, if one end has {FEWEST_ROWS} or more. Pairs: {own}.\n\
+         # A round trip's deviation is shared by two independent directions.\n\
          # - Each gets normal jitter of deviation / √2. Paths: {normal}.\n\
          # - If that is too wide for the delay, uniform jitter of the same variance. Paths: {uniform}.\n\
          # - If that is too wide as well, it is cut to fit, and the path is marked. Paths: {cut}.\n\
@@ -144,6 +146,7 @@ fn jitter_rules(survey: &Survey) -> String {
 }
 
 /// The host with the most paths, and of those the one whose longest is shortest; and its paths.
+/// It is one of the survey's servers, if that has any.
 fn server(survey: &Survey) -> (usize, Vec<&Pair>) {
     let mut paths = vec![Vec::new(); survey.hosts.len()];
     for pair in &survey.pairs {
@@ -153,6 +156,7 @@ fn server(survey: &Survey) -> (usize, Vec<&Pair>) {
     let best = paths
         .into_iter()
         .enumerate()
+        .filter(|(host, _)| survey.servers.is_empty() || survey.servers.contains(host))
         .min_by_key(|(_, own)| merit(own));
     best.expect("a pair has hosts")
 }
@@ -196,14 +200,22 @@ fn game(survey: &Survey, names: &[String]) -> String {
                 printable(name)
             ),
         };
-    let players: String = names.iter().enumerate().map(player).collect();
+    let hosts = names.iter().enumerate();
+    let hosts = hosts.filter(|(host, _)| !survey.servers.contains(host));
+    let players: String = hosts.map(player).collect();
+    let seating = match survey.servers.is_empty() {
+        true => "A player on each host. The one on the server's own has no delay.",
+        false => {
+            "The table is taken to be of players by servers, so no server's host has a player."
+        }
+    };
     let (server, budgets) = (&names[server], budgets(&paths).join(", "));
     format!(
         r#"# The rest is a suggestion, not a measurement. The server is on the host with the most paths and,
 # among those, the shortest round trip to its farthest player.
 servers = [{{ host = {server} }}]
 
-# A player on each host. The one on the server's own has no delay.
+# {seating}
 players = [
 {players}]
 

@@ -2,6 +2,7 @@
 
 mod guard;
 mod head;
+mod kind;
 mod number;
 mod source;
 
@@ -16,6 +17,7 @@ use head::{HEAD_BYTES, delimiter_of_numbers, lines, read_head, split};
 use source::Source;
 
 pub use guard::{guarded, unguarded};
+pub use kind::{FROM, Kind, TO};
 pub use number::{Notation, is_number, looks_rounded, unit_exponent};
 
 const DELIMITERS: [u8; 4] = *b",;\t|";
@@ -89,11 +91,12 @@ pub fn key(heading: &str) -> String {
 
 impl Sheet {
     /// Opens a file of at most `limit` bytes at the first line that `is_header` accepts, with
-    /// the delimiter that makes it so. `expected` describes that line. `None` if the file is blank.
+    /// the delimiter that makes it so. `wanted` describes such a file, and `expected` that line.
+    /// `None` if the file is blank.
     pub fn open(
         path: &Path,
         limit: u64,
-        expected: &str,
+        (wanted, expected): (&str, &str),
         is_header: impl Fn(&Row) -> bool,
     ) -> Result<Option<Self>, BadInput> {
         let (head, rest) = read_head(path, limit)?;
@@ -108,14 +111,17 @@ impl Sheet {
         };
         // Spaces come last, since a title is made of words too.
         let Some((line, start, delimiter)) = find(&DELIMITERS).or_else(|| find(&[SPACE])) else {
-            let remedy = if head.contains(&0) {
-                NOT_TEXT
-            } else {
-                "separate the columns by commas, semicolons or tabs"
+            let path = path.display();
+            let remedy = match Kind::of(&head) {
+                Some(kind) => refuse!(
+                    "{path} seems to be {kind}. What is wanted is {wanted}, as CSV with a header \
+                     such as {expected}"
+                ),
+                None if head.contains(&0) => NOT_TEXT,
+                None => "separate the columns by commas, semicolons or tabs",
             };
             refuse!(
-                "{}:1: found no header such as {expected}; {remedy}",
-                path.display()
+                "{path}:1: found no header such as {expected}, with which {wanted} begins; {remedy}"
             );
         };
         let titles = lines(&head[..start]).map(|(line, _, text)| split(text, line, delimiter));
@@ -126,13 +132,16 @@ impl Sheet {
         }))
     }
 
-    /// Opens a file that may have no header at its first line. `is_number` tells its delimiter.
+    /// Opens a file that may have no header at its first line. `is_number` tells its delimiter,
+    /// and `check` may refuse it for what it seems to be.
     pub fn open_numbers(
         path: &Path,
         limit: u64,
         is_number: fn(&str) -> bool,
+        check: fn(&Path, Option<Kind>) -> Result<(), BadInput>,
     ) -> Result<Self, BadInput> {
         let (head, rest) = read_head(path, limit)?;
+        check(path, Kind::of(&head))?;
         if head.contains(&0) {
             refuse!("{}:1: {NOT_TEXT}", path.display());
         }
@@ -156,6 +165,11 @@ impl Sheet {
     /// Whether spaces part the columns. Each space ends a cell, so two enclose an empty one.
     pub fn is_spaced(&self) -> bool {
         self.delimiter == SPACE
+    }
+
+    /// Whether bars part the columns, as in Markdown.
+    pub fn is_barred(&self) -> bool {
+        self.delimiter == b'|'
     }
 
     /// The lines above the header.

@@ -46,6 +46,9 @@ pub struct Notation {
     point_by_default: bool,
     /// Whether `1.23E+15` is refused for the digits that it has lost.
     needs_every_digit: bool,
+    /// The most digits that the file writes before an exponent. A number with fewer has only
+    /// dropped zeros.
+    mantissa: u32,
 }
 
 impl Notation {
@@ -54,6 +57,7 @@ impl Notation {
             seen: [false; 2],
             point_by_default,
             needs_every_digit: true,
+            mantissa: 0,
         }
     }
 
@@ -65,9 +69,13 @@ impl Notation {
         }
     }
 
-    /// Takes note of a number that can be read in only one way.
+    /// Takes note of how one of the file's numbers is written.
     pub fn learn(&mut self, text: &str) {
-        match MARKS.map(|mark| Decimal::parse(text, mark)) {
+        let readings = MARKS.map(|mark| Decimal::parse(text, mark));
+        for reading in readings.iter().flatten().filter(|it| it.shortened) {
+            self.mantissa = self.mantissa.max(reading.length());
+        }
+        match readings {
             [Some(_), None] => self.seen[0] = true,
             [None, Some(_)] => self.seen[1] = true,
             _ => {}
@@ -91,7 +99,19 @@ impl Notation {
                 _ => return Err(AMBIGUOUS),
             },
         };
-        decimal.scaled(exponent, self.needs_every_digit)
+        if self.needs_every_digit && self.is_rounded(&decimal, exponent) {
+            return Err(ROUNDED);
+        }
+        decimal.scaled(exponent)
+    }
+
+    /// Whether an exponent stands for digits that are missing, of whole units or of milliseconds.
+    fn is_rounded(&self, decimal: &Decimal, exponent: u32) -> bool {
+        const MILLISECOND: i32 = 6;
+        let last_digit = decimal.power - self.mantissa.saturating_sub(decimal.length()) as i32;
+        decimal.shortened
+            && decimal.digits != 0
+            && (last_digit > 0 || last_digit + exponent as i32 > MILLISECOND)
     }
 }
 
@@ -100,7 +120,7 @@ impl Notation {
 struct Decimal {
     digits: i128,
     power: i32,
-    /// Written with an exponent that is not negative.
+    /// Written with an exponent above zero.
     shortened: bool,
 }
 
@@ -136,15 +156,20 @@ impl Decimal {
                 digits?
             },
             power: i32::from(power.unwrap_or(0)) - fraction.len() as i32,
-            shortened: power.is_some_and(|power| power >= 0),
+            shortened: power.is_some_and(|power| power > 0),
         })
     }
 
-    fn scaled(&self, exponent: u32, needs_every_digit: bool) -> Result<i64, &'static str> {
+    /// How many digits it has, without leading zeros.
+    fn length(&self) -> u32 {
+        self.digits
+            .unsigned_abs()
+            .checked_ilog10()
+            .map_or(0, |it| it + 1)
+    }
+
+    fn scaled(&self, exponent: u32) -> Result<i64, &'static str> {
         let power = self.power + exponent as i32;
-        if needs_every_digit && self.shortened && power > 0 && self.digits != 0 {
-            return Err(ROUNDED);
-        }
         let factor = 10_i128.checked_pow(power.unsigned_abs());
         let value = if power >= 0 {
             factor.and_then(|factor| self.digits.checked_mul(factor))
@@ -224,7 +249,13 @@ mod tests {
     #[test]
     fn an_exponent_is_refused_unless_every_digit_is_there() {
         assert_eq!(among(&[], "1.23E+15", 0), Err(ROUNDED));
-        assert_eq!(among(&[], "1,23E+02", 6), Err(ROUNDED));
+        assert_eq!(among(&[], "1.72163E+12", 6), Err(ROUNDED));
+        assert_eq!(among(&[], "1,23E+02", 9), Err(ROUNDED));
+        assert_eq!(among(&["205"], "2.1E+02", 6), Err(ROUNDED));
+        assert_eq!(among(&["2.05E+02"], "2.1E+02", 6), Ok(210_000_000));
+        assert_eq!(among(&[], "1,23E+02", 6), Ok(123_000_000));
+        assert_eq!(among(&[], "5.5E+00", 6), Ok(5_500_000));
+        assert_eq!(among(&[], "5.5E+00", 9), Ok(5_500_000_000));
         assert_eq!(among(&[], "1.234e+03", 0), Ok(1234));
     }
 

@@ -43,6 +43,7 @@ fn every_layout_gives_the_same_paths() {
     for matrix in [
         ",a,b,c\na,0,10,20.5\nb,10,0,30\nc,20.5,30,0",
         "Pings of March\n\nrtt;a;b;c\r\na;0;10;20,5\r\n;;;\r\nb;10;0;30\r\nc;20,5;30;0\r\n",
+        "Pings of March\na 1 10 20.5\nb 10 1 30\nc 20.5 30 1",
         "a,b,c\n1,10,20.5\n10,1,30\n20.5,30,1",
         "a\t0\t10\t20.5\nb\t10\t0\t30\nc\t20.5\t30\t0",
         ",c,a,b\na,20.5,0,10\nb,30,10,0\nc,0,20.5,30",
@@ -58,6 +59,13 @@ fn every_layout_gives_the_same_paths() {
         "ping|dst|src\n10|b|a\n20.5|c|a\n30|c|b",
         "a\tb\t10.000\na\tc\t20.500\nb\tc\t30.000",
         "a,b,1.0E+01\na,c,2.05E+01\nb,c,3e1",
+        "## Pings\n\n| | **a** | **b** | **c** |\n|---|--:|:-:|---|\n| **a** | - | 10 | **20.5** |\n\
+         | `b` | 10 | - | 30 |\n| [c](c.md) | 20.5 | 30 | - |",
+        "| **From** | **To** | **RTT** |\n| :-- | :-- | --: |\n| a | b | 10 |\n| a | c | 20.5 |\n| _b_ | c | 30 |",
+        "+-----+-----+------+\n| src | dst | rtt |\n+-----+-----+------+\n| a | b | 10 |\n| a | c | 20.5 |\n\
+         | b | c | 30 |\n+-----+-----+------+",
+        ",a,b,c\na,0,10,20.5\nb,10,0,30",
+        "Source,b,c\na,10,20.5\nb,,30",
         "a b 10 ms\na c 20.5 ms\nb c 0.03 s",
     ] {
         let expected = ["a b 10ms", "a c 20.5ms", "b c 30ms"];
@@ -201,7 +209,12 @@ fn what_is_doubtful_is_refused_at_its_line() {
             "header from,to,rtt",
         ),
         ("10ms\n20ms,30ms", 1, "may be no matrix"),
-        ("ms,a,b,c\na,0,1,2\nb,1,0,3", 1, "3 hosts, but 2 rows"),
+        ("ms,a,b,c\na,0\nb,1,0", 1, "3 hosts, but 2 rows"),
+        ("ms,x,y\na,1,2\nb,3\nc,4,5", 3, "1 values"),
+        ("ms,x,y\na,1,2\nb,3,4\na,5,6", 4, "two hosts are named"),
+        ("ms,x,y\na,1,2\nb,3,4\nAverage,2,3", 4, "\"Average\" seems"),
+        ("ms,x,y,Loss %\na,1,2,5\nb,3,4,1", 1, "\"Loss %\" seems"),
+        ("ms,a,Tokyo\na,,1\nTokio,1,", 3, "no column is named"),
         ("ms,a,b,c\na,0,1,2\nb,1,3\nc,2,3,0", 3, "2 values"),
         ("ms,a,b\na,0,1\nd,1,0", 3, "no column is named \"d\""),
         ("ms,a,a\na,0,1\na,1,0", 3, "two hosts are named"),
@@ -219,4 +232,146 @@ fn more_hosts_than_a_topology_takes_need_picking() {
         ["hub h500 5ms"]
     );
     Desk::with("m.csv", star(2000)).refuses(&format!("{IMPORT} --hosts hub,h1"), &["2000 hosts"]);
+}
+
+#[test]
+fn players_by_servers_gives_a_path_for_each_cell_and_a_server_among_the_servers() {
+    for matrix in [
+        "player,eu,us,asia\nann,20,110,\nbob,90,30,150",
+        "Pings\n\n,eu,us,asia\nann,20,110,NA\nbob,90,30,150",
+        "eu us asia\nann 20 110 -\nbob 90 30 150",
+        "| Player | **eu** | **us** | **asia** |\n|---|---|---|---|\n| **ann** | 20 | 110 | |\n| **bob** | 90 | 30 | 150 |",
+    ] {
+        let topology = import(matrix, "--unit ms");
+        let expected = [
+            "ann eu 20ms",
+            "ann us 110ms",
+            "bob eu 90ms",
+            "bob us 30ms",
+            "bob asia 150ms",
+        ];
+        assert_eq!(paths(&topology), expected, "{matrix}");
+        assert!(topology.contains(r#"servers = [{ host = "eu" }]"#));
+    }
+    let topology = import("Server (ms),ann,bob\neu,20,90\nus,110,30\nasia,200,150", "");
+    let desk = run(&topology);
+    let first = |column| desk.column("out/players.csv", column)[..3].to_vec();
+    assert_eq!(first("player"), ["ann", "bob", "ann"]);
+    assert_eq!(first("delay_ms"), ["10", "45", "10"]);
+    assert_eq!(
+        paths(&import("player,eu\n7,20ms\n9,30ms", "")),
+        ["7 eu 20ms", "9 eu 30ms"]
+    );
+}
+
+#[test]
+fn hosts_that_only_a_row_or_a_column_names_are_listed() {
+    let topology = import("ms,a,b,x\na,,10,40\ny,20,30,\nB,12,,50", "");
+    let expected = ["a y 20ms", "a B 11ms", "a x 40ms", "y B 30ms", "B x 50ms"];
+    assert_eq!(paths(&topology), expected);
+    assert!(topology.contains("only a row: y.") && topology.contains("only a column: x."));
+}
+
+#[test]
+fn a_row_for_each_ping_gives_the_rows_own_deviation() {
+    let pings = "1,a,b,90\n2,a,b,110\n3,a,b,timeout\n4,a,c,50\n".repeat(20);
+    let topology = import(&format!("time,from,to,rtt_ms\n{pings}"), "");
+    // 10 / √2 = 7.071.
+    assert_eq!(paths(&topology), ["a b 100ms 7.071ms normal", "a c 50ms"]);
+    assert!(topology.contains("or more. Pairs: 1.") && topology.contains("their paths. Rows: 20."));
+    let given = "a,b,90,2\na,b,110,2\n".repeat(20);
+    let topology = import(&format!("from,to,rtt_ms,sd_ms\n{given}"), "");
+    assert_eq!(paths(&topology), ["a b 100ms 1.414ms normal"]);
+}
+
+#[test]
+fn a_missing_column_or_host_is_named() {
+    for (list, words) in [
+        (
+            "to,rtt_ms\na,10\nb,20",
+            "m.csv:1: this list has no `from` column;",
+        ),
+        (
+            "Pings\nhost,to,rtt_ms\na,b,10",
+            "m.csv:2: this list has no `from` column;",
+        ),
+        (
+            "time,target,ping_ms\n1,a,10\n2,a,11\n3,a,9",
+            "no `from` column;",
+        ),
+        ("from,rtt_ms,sd_ms\na,10,1\nb,20,1", "no `to` column;"),
+        ("from,to,loss\na,b,1", "no `rtt` column;"),
+        (
+            "city,ping\na,10ms\nb,20ms",
+            "no `from` column and no `to` column;",
+        ),
+        (
+            "Source,to,rtt_ms\na,b,10\n,c,20",
+            "m.csv:3: the column \"Source\" has an empty cell",
+        ),
+        (
+            "a,b,10ms\n,c,20ms",
+            "m.csv:2: the column \"from\" has an empty cell",
+        ),
+    ] {
+        Desk::with("m.csv", list).refuses(IMPORT, &[words]);
+    }
+}
+
+#[test]
+fn a_file_of_another_kind_is_told_what_it_seems_to_be_and_what_is_wanted() {
+    let series = |row: fn(u32) -> String| String::from_iter((10..60).map(row)).into_bytes();
+    let text = |text: &str| text.as_bytes().to_vec();
+    for (content, kind) in [
+        (series(|n| format!("{}\n", n % 7)), "a time series"),
+        (series(|n| format!("{n}.5 {}\n", n % 7)), "a time series"),
+        (
+            series(|n| format!("2024-05-01 12:00:{n},31,80\n")),
+            "a time series",
+        ),
+        (
+            text("sent_time(ms) paris lima\n1 20 90\n2 21 95\n3 20 91"),
+            "a time series",
+        ),
+        (
+            text(
+                "Mtr_Version,Start_Time,Status,Host,Hop,Ip,Loss%,Snt, ,Last,Avg,Best,Wrst,StDev,\n\
+                  MTR.0.95,1700000000,OK,far,1,192.0.2.1,0.00,10,0,1.1,1.2,1.0,1.5,0.1",
+            ),
+            "the output of mtr",
+        ),
+        (
+            text("64 bytes from 192.0.2.1: icmp_seq=1 ttl=57 time=9.1 ms"),
+            "the output of ping",
+        ),
+        (b"\xd4\xc3\xb2\xa1\x02\0\x04\0".to_vec(), "a packet capture"),
+        (
+            b"\n\r\r\n\x1c\0\0\0\x4d\x3c\x2b\x1a".to_vec(),
+            "a packet capture",
+        ),
+        (
+            text("No.,Time,Source,Destination,Protocol,Length,Info\n1,0.0,a,b,UDP,60,Len=18"),
+            "a packet capture",
+        ),
+        (
+            text("12:00:00.1 IP 192.0.2.1.9 > 192.0.2.2.9: UDP, length 18"),
+            "a packet capture",
+        ),
+        (b"PK\x03\x04\x14\0".to_vec(), "a spreadsheet's own file"),
+        (text("{\"time\": 1, \"rtt\": 2}"), "JSON"),
+        (text("hosts = ['a']"), "a topology"),
+    ] {
+        let (desk, seems) = (
+            Desk::with("m.csv", content),
+            format!("m.csv seems to be {kind}"),
+        );
+        desk.refuses(&format!("{IMPORT} --unit ms"), &[&seems, "from,to,rtt"]);
+        desk.refuses(
+            "score m.csv",
+            &[&seems, "event log", "time_ns,event,player"],
+        );
+    }
+    Desk::with("m.csv", "from,to,rtt_ms\na,b,1").refuses("score m.csv", &["init --from-rtt"]);
+    Desk::with("m.csv", "time_ms,event,player,action,update\n1,send,a,1,")
+        .refuses(IMPORT, &["fairlag score"]);
 }

@@ -14,7 +14,8 @@ const MAX_BYTES: u64 = 4 << 30;
 const PLAYER_MISSING: &str = "if it is a player's log, the measures leave that player out";
 
 pub fn file(path: &Path, file: u32, rows: &mut Rows) -> Result<(), BadInput> {
-    let Some(mut sheet) = Sheet::open(path, MAX_BYTES, layout::HEADER, layout::is_header)? else {
+    let wanted = ("a game's event log", layout::HEADER);
+    let Some(mut sheet) = Sheet::open(path, MAX_BYTES, wanted, layout::is_header)? else {
         rows.remark(format!("{} is empty; {PLAYER_MISSING}", path.display()));
         return Ok(());
     };

@@ -1,0 +1,36 @@
+//! The markup in a table that was copied from a document or a terminal.
+
+/// Whether a line only draws a rule, as `|---|:--:|` and `+----+----+` do.
+pub fn is_rule(cells: &[String]) -> bool {
+    let draws = |cell: &String| cell.chars().all(|letter| "-=+:| ".contains(letter));
+    let is_long = |cell: &String| {
+        ["---", "===", ":-", "-:"]
+            .iter()
+            .any(|it| cell.contains(it))
+    };
+    cells.iter().all(draws) && cells.iter().any(is_long)
+}
+
+/// A cell's text without the emphasis, code marks and link around it.
+pub fn plain(mut cell: &str) -> &str {
+    while let Some(inner) = unwrapped(cell).map(str::trim).filter(|it| !it.is_empty()) {
+        cell = inner;
+    }
+    cell
+}
+
+fn unwrapped(cell: &str) -> Option<&str> {
+    let between = |mark: char| cell.strip_prefix(mark)?.strip_suffix(mark);
+    let linked = || {
+        Some(
+            cell.strip_prefix('[')?
+                .strip_suffix(')')?
+                .split_once("](")?
+                .0,
+        )
+    };
+    ['*', '_', '`']
+        .into_iter()
+        .find_map(between)
+        .or_else(linked)
+}
