@@ -1,5 +1,9 @@
 //! The `fairlag` command.
 
+// First, so that its macros reach all the others.
+#[macro_use]
+mod output;
+
 mod bad_input;
 mod check;
 mod command;
@@ -21,8 +25,14 @@ use std::process::ExitCode;
 use bad_input::BadInput;
 
 fn main() -> ExitCode {
-    command::dispatch().unwrap_or_else(|error| {
-        eprintln!("error: {error:#}");
-        ExitCode::from(if error.is::<BadInput>() { 2 } else { 1 })
-    })
+    let status = command::dispatch().unwrap_or_else(fail);
+    match output::check().map_err(fail) {
+        Err(failure) if status == ExitCode::SUCCESS => failure,
+        _ => status,
+    }
+}
+
+fn fail(error: anyhow::Error) -> ExitCode {
+    eprintln!("error: {error:#}");
+    ExitCode::from(if error.is::<BadInput>() { 2 } else { 1 })
 }

@@ -10,12 +10,12 @@ mod run;
 mod score;
 mod task;
 
-use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 
+use crate::output::Stream;
 use crate::results::record::Experiment;
 
 /// Shows whether a networked game is fair to distant players, and what fairness costs
@@ -66,7 +66,14 @@ enum Command {
 
 /// Runs the subcommand that the arguments name.
 pub fn dispatch() -> Result<ExitCode> {
-    let command = Arguments::parse().command;
+    let command = match Arguments::try_parse() {
+        Ok(arguments) => arguments.command,
+        Err(mistake) if mistake.use_stderr() => mistake.exit(),
+        Err(help) => {
+            Stream::Output.record(help.print());
+            return Ok(ExitCode::SUCCESS);
+        }
+    };
     crate::lab::write_as_invoking_user()?;
     match command {
         Command::Score(arguments) => score::run(arguments),
@@ -85,10 +92,8 @@ pub fn dispatch() -> Result<ExitCode> {
     }
 }
 
-/// Ends a subcommand whose result is a file on stdout. The reader may stop early, as `head` does.
+/// Ends a subcommand whose result is a file on stdout.
 fn print_file(content: &[u8]) -> Result<ExitCode> {
-    match std::io::stdout().write_all(content) {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
-        _ => Ok(ExitCode::SUCCESS),
-    }
+    Stream::Output.write(content);
+    Ok(ExitCode::SUCCESS)
 }
