@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::fmt;
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::{Command, Output};
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
@@ -67,18 +67,25 @@ impl Job {
     /// The script gets `directory` as its argument, so no shell ever reads that as code.
     pub fn submit(options: &[OsString], script: &Path, directory: &Path) -> Result<Self> {
         let mut sbatch = Command::new("sbatch");
-        sbatch.args(options).arg("--chdir").arg(directory);
-        sbatch.arg("--parsable");
-        sbatch.arg(script).arg(directory).stderr(Stdio::inherit());
-        let answer = output(sbatch.env_remove("SBATCH_WAIT")).context("no job was submitted")?;
-        let line = answer.lines().last().unwrap_or_default().trim();
-        let (id, cluster) = match line.split_once(';') {
-            Some((id, cluster)) => (id, Some(cluster.to_owned())),
-            None => (line, None),
-        };
-        let unexpected = || format!("sbatch gave no job id, but `{}`", printable(line));
+        // First, since sbatch reads no option after a word that it takes for the script.
+        sbatch.args(["--parsable", "--chdir"]).arg(directory);
+        sbatch.args(options).arg(script).arg(directory);
+        // Its remarks pass through us: a closed stderr would kill it before it gave the id.
+        let answer = run(sbatch.env_remove("SBATCH_WAIT")).context("no job was submitted")?;
+        eprint!("{}", String::from_utf8_lossy(&answer.stderr));
+        let answer = String::from_utf8_lossy(&answer.stdout);
+        let (id, cluster) = answer
+            .lines()
+            .rev()
+            .find_map(id_and_cluster)
+            .with_context(|| {
+                format!(
+                    "sbatch gave no job id, but `{}`. If `squeue --me` shows a job, cancel it",
+                    printable(answer.trim())
+                )
+            })?;
         Ok(Self {
-            id: id.parse().with_context(unexpected)?,
+            id,
             cluster,
             directory: directory.to_string_lossy().into_owned(),
             is_fresh: true,
@@ -139,7 +146,20 @@ impl fmt::Display for Job {
     }
 }
 
+/// Reads a line of `sbatch --parsable`. A site's wrapper may print other lines around it.
+fn id_and_cluster(line: &str) -> Option<(u32, Option<String>)> {
+    let mut fields = line.trim().splitn(2, ';');
+    Some((
+        fields.next()?.parse().ok()?,
+        fields.next().map(str::to_owned),
+    ))
+}
+
 fn output(command: &mut Command) -> Result<String> {
+    Ok(String::from_utf8_lossy(&run(command)?.stdout).into_owned())
+}
+
+fn run(command: &mut Command) -> Result<Output> {
     let program = command.get_program().display().to_string();
     let output = (command.output()).with_context(|| format!("cannot start {program}"))?;
     if !output.status.success() {
@@ -148,5 +168,5 @@ fn output(command: &mut Command) -> Result<String> {
             complaint => bail!("{complaint}"),
         }
     }
-    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+    Ok(output)
 }
