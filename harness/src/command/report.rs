@@ -1,6 +1,5 @@
 //! `fairlag report`: redraws a run from its saved files, or compares several.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -10,7 +9,7 @@ use serde::Deserialize;
 use crate::bad_input::{BadInput, refuse};
 use crate::experiment::contest::report::{self, Report};
 use crate::experiment::{self, sma};
-use crate::results::{Store, record};
+use crate::results::{self, Store, record};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -45,7 +44,7 @@ pub fn run(Arguments { runs, out, tables }: Arguments) -> Result<ExitCode> {
             write_elsewhere(&runs, &out, tables)?
         }
     };
-    std::io::stdout().write_all(text.as_bytes())?;
+    print!("{text}");
     Ok(ExitCode::SUCCESS)
 }
 
@@ -112,5 +111,6 @@ fn open(directory: &Path) -> Result<(Store, record::Run)> {
     if !run.finished {
         refuse!("the run in {shown} is unfinished; finish it with `fairlag run --resume`");
     }
+    results::check_unchanged(&store, &run)?;
     Ok((store, run))
 }

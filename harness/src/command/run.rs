@@ -1,5 +1,6 @@
 //! `fairlag run`.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -8,12 +9,12 @@ use clap::builder::{PossibleValuesParser, RangedI64ValueParser};
 use fairlag_nodes::Span;
 
 use crate::bad_input::refuse;
-use crate::experiment::{self, Experiment, contest};
+use crate::experiment::{self, Experiment, Sweep, contest};
 use crate::lab;
 use crate::lab::programs::{CrossTraffic, Launcher};
 use crate::report::printable;
-use crate::results::RunDirectory;
 use crate::results::record::{self, Engine};
+use crate::results::{self, RunDirectory};
 use crate::slurm::{self, Cluster};
 use crate::topology::{self, Flag, Links, Topology, limits, quantity, word_for};
 
@@ -125,7 +126,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         )?);
     } else {
         lab = prepare_lab(&topology, runs_commands)?;
-        start_captures(lab.as_mut(), &arguments, &out)?;
+        open_captures(lab.as_mut(), &arguments, &out)?;
     }
 
     let machine = lab.as_ref().map(lab::Options::machine).transpose()?;
@@ -144,11 +145,21 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         cells: experiment.cell_names(),
         ran_commands: runs_commands,
         finished: false,
+        checksums: BTreeMap::new(),
     };
-    let directory = RunDirectory::begin(&out, &run, &topology.resolved(), arguments.resume)?;
+    let directory = RunDirectory::begin(&out, &mut run, &topology, arguments.resume)?;
+    let captures = lab.as_ref().and_then(|lab| lab.captures.as_ref());
+    if let Some(captures) = captures.filter(|_| !arguments.resume) {
+        captures.clear()?;
+    }
     let store = directory.store();
+    let sweep = Sweep {
+        store,
+        cells: &run.cells,
+        topology: &results::topology_checksum(&topology),
+    };
     if let Some(cluster) = cluster {
-        if cluster.run_cells(store, &run.cells)? == slurm::Ending::Interrupted {
+        if cluster.run_cells(sweep)? == slurm::Ending::Interrupted {
             eprintln!("{RESUME_HINT}");
             return Ok(ExitCode::from(INTERRUPTED));
         }
@@ -156,8 +167,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     } else {
         crate::check::before_run(&topology.base, lab.as_ref(), store)?;
         experiment::run_cells(
-            store,
-            &run.cells,
+            sweep,
             lab.as_ref(),
             |index| experiment.always_simulates(index),
             |index, runner| experiment.play(index, runner),
@@ -201,19 +211,14 @@ pub(super) fn prepare_lab(
     Ok(Some(options))
 }
 
-fn start_captures(lab: Option<&mut lab::Options>, arguments: &Arguments, out: &Path) -> Result<()> {
+fn open_captures(lab: Option<&mut lab::Options>, arguments: &Arguments, out: &Path) -> Result<()> {
     let Some(directory) = &arguments.pcap else {
         return Ok(());
     };
     let Some(lab) = lab else {
         refuse!("the simulator has no packets to capture; use --engine lab, or leave out --pcap");
     };
-    let captures = lab
-        .captures
-        .insert(lab::Captures::open(directory, Some(out))?);
-    if !arguments.resume {
-        captures.clear()?;
-    }
+    lab.captures = Some(lab::Captures::open(directory, Some(out))?);
     Ok(())
 }
 

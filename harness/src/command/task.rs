@@ -6,7 +6,8 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 
 use super::run::prepare_lab;
-use crate::experiment::{self, Experiment};
+use crate::experiment::{self, Experiment, Sweep};
+use crate::results;
 use crate::slurm::{self, Task};
 use crate::topology::Topology;
 
@@ -29,9 +30,13 @@ pub fn run(Arguments { workspace, index }: Arguments) -> Result<ExitCode> {
     }
     let all = experiment.cell_names();
     let own: Vec<_> = task.cells.iter().map(|&it| all[it].clone()).collect();
+    let sweep = Sweep {
+        store: &task.store,
+        cells: &own,
+        topology: &results::topology_checksum(&topology),
+    };
     experiment::run_cells(
-        &task.store,
-        &own,
+        sweep,
         lab.as_ref(),
         |index| experiment.always_simulates(task.cells[index]),
         |index, runner| {

@@ -9,7 +9,7 @@ mod sweep;
 use anyhow::Result;
 
 pub use stage::{Placed, Recording, Restart, Stage};
-pub use sweep::{Runner, is_done, run_cells};
+pub use sweep::{Runner, Sweep, run_cells};
 
 use crate::results::{Store, record};
 use crate::topology::Topology;

@@ -1,18 +1,29 @@
-//! Shows on stderr how far a sweep has come.
+//! Shows on stderr how far a sweep has come: as a bar, or without a terminal as a line now and then.
 
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
 
 use indicatif::{HumanDuration, ProgressBar, ProgressFinish, ProgressStyle};
 
 /// Steps of the bar to a cell.
-const STEPS: u64 = 1000;
-/// Without a terminal, at most about this many lines stand in for the bar.
-const LINES: u64 = 20;
+const STEPS: u64 = 10_000;
+/// Before the first line. Each later pause is twice the last, up to the longest.
+const FIRST_PAUSE: Duration = Duration::from_secs(10);
+const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 
 pub struct Progress {
     bar: ProgressBar,
     cells: u64,
     finished: AtomicU64,
+    lines: Mutex<Schedule>,
+}
+
+/// One cell's part in a [`Progress`]. Several may advance side by side.
+pub struct CellProgress<'a> {
+    sweep: &'a Progress,
+    cell: &'a str,
+    steps: AtomicU64,
 }
 
 impl Progress {
@@ -22,31 +33,106 @@ impl Progress {
         let bar = ProgressBar::new(cells * STEPS)
             .with_style(style.expect("the template is valid"))
             .with_finish(ProgressFinish::AndClear);
-        let finished = AtomicU64::new(0);
         Self {
             bar,
             cells,
-            finished,
+            finished: AtomicU64::new(0),
+            lines: Mutex::new(Schedule::new()),
         }
     }
 
-    pub fn begin(&self, cell: &str) {
+    pub fn begin<'a>(&'a self, cell: &'a str) -> CellProgress<'a> {
         self.bar.set_message(cell.to_owned());
-    }
-
-    /// The one running cell is this `share` done.
-    pub fn advance(&self, share: f64) {
-        let before = self.finished.load(Ordering::Relaxed) * STEPS;
-        (self.bar).set_position(before + (share.clamp(0.0, 1.0) * STEPS as f64) as u64);
-    }
-
-    pub fn finish(&self, cell: &str) {
-        let finished = self.finished.fetch_add(1, Ordering::Relaxed) + 1;
-        self.advance(0.0);
-        if self.bar.is_hidden() && finished.is_multiple_of(self.cells.div_ceil(LINES)) {
-            let cells = self.cells;
-            let left = (self.bar.elapsed()).mul_f64((cells - finished) as f64 / finished as f64);
-            eprintln!("[{finished}/{cells}] {cell}, {} left", HumanDuration(left));
+        CellProgress {
+            sweep: self,
+            cell,
+            steps: AtomicU64::new(0),
         }
+    }
+
+    /// A line for a sweep that is playing `cell` after this much time, if one is due.
+    fn line(&self, cell: &str, elapsed: Duration) -> Option<String> {
+        let mut lines = self.lines.lock().expect("no thread panics with this lock");
+        lines.take(elapsed).then(|| {
+            let (finished, cells) = (self.finished.load(Ordering::Relaxed), self.cells);
+            let (done, all) = (self.bar.position().max(1), cells * STEPS);
+            let left = HumanDuration(elapsed.mul_f64((all - done) as f64 / done as f64));
+            let percent = 100 * done / all;
+            format!("[{finished}/{cells}] {cell}, {percent}% of all done, {left} left")
+        })
+    }
+}
+
+impl CellProgress<'_> {
+    /// The cell is this `share` done. Cheap enough to call for every event.
+    pub fn advance(&self, share: f64) {
+        let steps = (share.clamp(0.0, 1.0) * STEPS as f64) as u64;
+        let before = self.steps.fetch_max(steps, Ordering::Relaxed);
+        if steps <= before {
+            return;
+        }
+        let bar = &self.sweep.bar;
+        bar.inc(steps - before);
+        if bar.is_hidden()
+            && let Some(line) = self.sweep.line(self.cell, bar.elapsed())
+        {
+            eprintln!("{line}");
+        }
+    }
+
+    pub fn finish(&self) {
+        self.sweep.finished.fetch_add(1, Ordering::Relaxed);
+        self.advance(1.0);
+    }
+}
+
+/// When lines are printed.
+struct Schedule {
+    due: Duration,
+    pause: Duration,
+}
+
+impl Schedule {
+    fn new() -> Self {
+        Self {
+            due: FIRST_PAUSE,
+            pause: FIRST_PAUSE,
+        }
+    }
+
+    /// Whether a line is due, in which case the next is planned.
+    fn take(&mut self, elapsed: Duration) -> bool {
+        let is_due = elapsed >= self.due;
+        if is_due {
+            self.pause = (self.pause * 2).min(LONGEST_PAUSE);
+            self.due = elapsed + self.pause;
+        }
+        is_due
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn lines_come_after_ten_seconds_and_then_ever_more_rarely_down_to_one_a_minute() {
+        let mut schedule = Schedule::new();
+        let seconds = (0..200).filter(|&it| schedule.take(Duration::from_secs(it)));
+        assert_eq!(seconds.collect::<Vec<_>>(), [10, 30, 70, 130, 190]);
+    }
+
+    #[test]
+    fn a_line_counts_the_finished_parts_of_all_running_cells() {
+        let progress = Progress::new(4);
+        let [first, second, third] = ["a", "b", "c"].map(|cell| progress.begin(cell));
+        first.finish();
+        second.advance(0.25);
+        third.advance(0.75);
+        third.advance(0.5);
+        assert_eq!(
+            progress.line("c", Duration::from_secs(600)).unwrap(),
+            "[1/4] c, 50% of all done, 10 minutes left"
+        );
     }
 }

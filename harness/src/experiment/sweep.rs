@@ -6,8 +6,9 @@ use rayon::prelude::*;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::progress::Progress;
+use super::progress::{CellProgress, Progress};
 use super::{Recording, Stage};
+use crate::report::printable;
 use crate::results::{CellFiles, Store, record};
 use crate::{lab, sim};
 
@@ -17,57 +18,93 @@ pub struct Runner<'a> {
     cell: &'a str,
     /// Absent in virtual time.
     lab: Option<&'a lab::Options>,
-    progress: &'a Progress,
+    progress: CellProgress<'a>,
 }
 
-/// Whether `store` holds the cell complete.
-pub fn is_done(store: &Store, cell: &str) -> bool {
-    CellFiles { store, cell }.done().is_ok()
+/// The cells that a run is to have.
+#[derive(Clone, Copy)]
+pub struct Sweep<'a> {
+    pub store: &'a Store,
+    pub cells: &'a [String],
+    /// The checksum of the topology that they play.
+    pub topology: &'a str,
 }
 
-/// Calls `run` with the index of each of `cells` that `store` does not yet hold complete. Those
-/// that are `always_simulated` come last, when nothing is being timed any more.
+impl Sweep<'_> {
+    /// Whether the store holds the cell with this index complete.
+    pub fn is_done(self, index: usize) -> bool {
+        self.check(index).is_ok()
+    }
+
+    /// The indices of the cells that are yet to be played. Says what became of the others.
+    pub fn to_do(self) -> Vec<usize> {
+        let mut to_do = Vec::new();
+        for index in 0..self.cells.len() {
+            let Err(fault) = self.check(index) else {
+                continue;
+            };
+            if self.files(index).is_marked_done() {
+                let fault = fault.to_string();
+                let cause = fault.rsplit_once("; ").map_or(&*fault, |it| it.0);
+                let cell = &self.cells[index];
+                eprintln!("note: {cell} is played again, since {}", printable(cause));
+            }
+            to_do.push(index);
+        }
+        let (done, all) = (self.cells.len() - to_do.len(), self.cells.len());
+        if done > 0 {
+            eprintln!("{done} of {all} cells are already done.");
+        }
+        to_do
+    }
+
+    fn check(self, index: usize) -> Result<()> {
+        let files = self.files(index);
+        files.check_topology(self.topology)?;
+        files.done().map(drop)
+    }
+
+    fn files(&self, index: usize) -> CellFiles<'_> {
+        let (store, cell) = (self.store, &*self.cells[index]);
+        CellFiles { store, cell }
+    }
+}
+
+/// Calls `run` with the index of each cell of `sweep` that is not yet complete. Those that are
+/// `always_simulated` come last, when nothing is being timed any more.
 pub fn run_cells(
-    store: &Store,
-    cells: &[String],
+    sweep: Sweep,
     lab: Option<&lab::Options>,
     always_simulated: impl Fn(usize) -> bool,
     run: impl Fn(usize, &Runner) -> Result<record::Done> + Sync,
 ) -> Result<()> {
-    let to_do = cells
-        .iter()
-        .enumerate()
-        .filter(|(_, cell)| !is_done(store, cell));
+    let to_do = sweep.to_do().into_iter();
     let (real, simulated): (Vec<_>, Vec<_>) =
-        to_do.partition(|it| lab.is_some() && !always_simulated(it.0));
-    let done = cells.len() - real.len() - simulated.len();
-    if done > 0 {
-        eprintln!("{done} of {} cells are already done.", cells.len());
-    }
-    run_batch(store, &real, lab, &run)?;
-    run_batch(store, &simulated, None, &run)
+        to_do.partition(|&it| lab.is_some() && !always_simulated(it));
+    run_batch(sweep, &real, lab, &run)?;
+    run_batch(sweep, &simulated, None, &run)
 }
 
 fn run_batch(
-    store: &Store,
-    to_do: &[(usize, &String)],
+    sweep: Sweep,
+    to_do: &[usize],
     lab: Option<&lab::Options>,
     run: &(impl Fn(usize, &Runner) -> Result<record::Done> + Sync),
 ) -> Result<()> {
     let progress = &Progress::new(to_do.len());
-    let run_one = |&(index, cell): &(usize, &String)| -> Result<()> {
+    let run_one = |&index: &usize| -> Result<()> {
+        let files = sweep.files(index);
+        let CellFiles { store, cell } = files;
         let runner = Runner {
             store,
             cell,
             lab,
-            progress,
+            progress: progress.begin(cell),
         };
-        progress.begin(cell);
-        let files = CellFiles { store, cell };
         (files.begin())
-            .and_then(|()| files.finish(run(index, &runner)?))
+            .and_then(|()| files.finish(run(index, &runner)?, sweep.topology))
             .with_context(|| format!("cell {cell} failed"))?;
-        progress.finish(cell);
+        runner.progress.finish();
         Ok(())
     };
     match lab {

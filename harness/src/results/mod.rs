@@ -1,10 +1,14 @@
 //! A result directory on disk.
 
+mod attempt;
 mod cell;
+mod checksum;
 pub mod record;
 mod run_directory;
+mod run_files;
 mod store;
 
 pub use cell::CellFiles;
 pub use run_directory::RunDirectory;
+pub use run_files::{check_unchanged, resolved_checksum, topology_checksum};
 pub use store::Store;

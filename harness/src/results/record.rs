@@ -58,6 +58,9 @@ pub struct Run {
     pub cells: Vec<String>,
     /// Whether every cell has run and been reported.
     pub finished: bool,
+    /// Of `topology.toml`, and once the run is finished of `paths.csv`. Older runs have none.
+    #[serde(default)]
+    pub checksums: BTreeMap<String, String>,
 }
 
 /// `cells/<cell>/machine.json`: the node of a cluster that ran the cell.
@@ -189,6 +192,25 @@ pub struct Done {
     /// The length of each log, by which one that was cut off is known.
     #[serde(default)]
     pub bytes: BTreeMap<String, u64>,
+}
+
+/// All of a `done.json`. An older one has no signature.
+#[derive(Serialize)]
+pub struct Signed {
+    #[serde(flatten)]
+    pub done: Done,
+    #[serde(flatten)]
+    pub signature: Signature,
+}
+
+/// What ties a cell's files to each other, to their directory and to their run.
+#[derive(Serialize, Deserialize)]
+pub struct Signature {
+    pub cell: String,
+    /// The checksum of the run's topology.
+    pub topology: String,
+    /// Of each file in the cell's directory, `done.json` included.
+    pub checksums: BTreeMap<String, String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -21,8 +21,9 @@ pub use task::Task;
 pub use workspace::Work;
 
 use crate::bad_input::refuse;
-use crate::experiment::is_done;
-use crate::results::Store;
+use crate::experiment::Sweep;
+use crate::results::RunDirectory;
+use crate::results::record::Run;
 use job::Job;
 use wait::CtrlC;
 use workspace::{Plan, Workspace};
@@ -45,20 +46,31 @@ pub struct Cluster<'a> {
 }
 
 impl<'a> Cluster<'a> {
-    /// Changes nothing of an earlier run in `out`, so call it before the new one begins.
+    /// Call it before the new run begins, which must know of every cell that `out` holds.
     pub fn open(options: &'a Options, work: Work, out: &Path, resume: bool) -> Result<Self> {
         options.check(work.is_timed)?;
         job::check_installed()?;
         let workspace = Workspace::open(out)?;
         let mut orphan = workspace.submitted()?;
-        if let Some((job, _)) = orphan.take_if(|(_, plan)| !resume || plan.work != work)
-            && job.is_active()?
+        if let Some((job, plan)) = orphan.take_if(|(_, plan)| !resume || !plan.work.is_same(&work))
         {
-            refuse!(
-                "Slurm job {job} is still working in {}. The command that began it waits for it \
-                 if you add --resume; `scancel {job}` gives it up",
-                out.display()
-            );
+            if job.is_active()? {
+                refuse!(
+                    "Slurm job {job} is still working in {}. The command that began it waits for \
+                     it if you add --resume; `scancel {job}` gives it up",
+                    out.display()
+                );
+            }
+            // Its cells join their own run, which is kept until the new one is complete.
+            let fits = |run: &Run| {
+                run.ran_commands == plan.work.runs_commands
+                    && run.machines.is_some() == plan.work.is_timed
+            };
+            if let Some(topology) = plan.work.topology_checksum()
+                && let Some(run) = RunDirectory::unfinished_run(out, &topology, fits)?
+            {
+                workspace.gather(&plan, &run)?;
+            }
         }
         Ok(Self {
             options,
@@ -68,22 +80,17 @@ impl<'a> Cluster<'a> {
         })
     }
 
-    /// Has the cluster run those of `cells` that `store` does not yet hold complete.
-    pub fn run_cells(mut self, store: &Store, cells: &[String]) -> Result<Ending> {
+    /// Has the cluster run the cells of `sweep` that are not yet complete.
+    pub fn run_cells(mut self, sweep: Sweep) -> Result<Ending> {
         let ctrl_c = CtrlC::catch()?;
         if let Some((job, plan)) = self.orphan.take() {
             eprintln!("Taking up Slurm job {job} again. {}", wait::HINT);
-            if self.follow(&job, &plan, store, cells, &ctrl_c)? == Ending::Interrupted {
+            if self.follow(&job, &plan, sweep, &ctrl_c)? == Ending::Interrupted {
                 return Ok(Ending::Interrupted);
             }
         }
         self.workspace.clear()?;
-        let missing = || (0..cells.len()).filter(|&index| !is_done(store, &cells[index]));
-        let to_do: Vec<_> = missing().collect();
-        if to_do.len() < cells.len() {
-            let (done, all) = (cells.len() - to_do.len(), cells.len());
-            eprintln!("{done} of {all} cells are already done.");
-        }
+        let to_do = sweep.to_do();
         if to_do.is_empty() {
             return Ok(Ending::Complete);
         }
@@ -96,14 +103,14 @@ impl<'a> Cluster<'a> {
             plan.tasks.len(),
             wait::HINT
         );
-        if self.follow(&job, &plan, store, cells, &ctrl_c)? == Ending::Interrupted {
+        if self.follow(&job, &plan, sweep, &ctrl_c)? == Ending::Interrupted {
             return Ok(Ending::Interrupted);
         }
-        match missing().count() {
+        match to_do.iter().filter(|&&it| !sweep.is_done(it)).count() {
             0 => self.workspace.clear().map(|()| Ending::Complete),
             left => bail!(
                 "{left} of {} cells did not finish. The same command with --resume retries them",
-                cells.len()
+                sweep.cells.len()
             ),
         }
     }
@@ -123,20 +130,15 @@ impl<'a> Cluster<'a> {
     }
 
     /// Waits for the job to end, gathers its cells, and says what went wrong.
-    fn follow(
-        &self,
-        job: &Job,
-        plan: &Plan,
-        store: &Store,
-        cells: &[String],
-        ctrl_c: &CtrlC,
-    ) -> Result<Ending> {
+    fn follow(&self, job: &Job, plan: &Plan, sweep: Sweep, ctrl_c: &CtrlC) -> Result<Ending> {
         let (ending, states) = wait::until_ended(job, plan.tasks.len(), ctrl_c)?;
-        self.workspace.gather(plan, store)?;
+        self.workspace.gather(plan, sweep.store)?;
         if ending == Ending::Complete {
             let has_finished = |task: usize| {
-                let mut own = plan.tasks[task].iter().filter_map(|&it| cells.get(it));
-                own.all(|cell| is_done(store, cell))
+                let mut own = plan.tasks[task]
+                    .iter()
+                    .filter(|&&it| it < sweep.cells.len());
+                own.all(|&it| sweep.is_done(it))
             };
             let account = outcome::describe(job, &states, has_finished, &self.workspace);
             eprint!("{account}");

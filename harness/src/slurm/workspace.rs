@@ -8,8 +8,8 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::job::Job;
-use crate::results::Store;
 use crate::results::record::Engine;
+use crate::results::{self, Store};
 use crate::topology::Topology;
 
 pub const PLAN: &str = "plan.json";
@@ -24,7 +24,7 @@ exec "$1/fairlag" task "$1" "$SLURM_ARRAY_TASK_ID" >>"$1/task-$SLURM_ARRAY_TASK_
 "#;
 
 /// All that a task needs to make the same cells as the command that submitted it.
-#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Work {
     version: String,
     pub name: String,
@@ -44,6 +44,16 @@ impl Work {
             runs_commands,
             is_timed: topology.engine == Engine::Lab,
         }
+    }
+
+    pub(super) fn topology_checksum(&self) -> Option<String> {
+        results::resolved_checksum(&self.topology)
+    }
+
+    /// Whether both give the same cells.
+    pub(super) fn is_same(&self, other: &Self) -> bool {
+        let identity = |it: &Self| (it.version.clone(), it.runs_commands, it.topology_checksum());
+        identity(self) == identity(other)
     }
 }
 

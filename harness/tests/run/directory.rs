@@ -121,3 +121,231 @@ fn a_log_that_lost_its_end_is_not_reported_and_resume_plays_its_cell_again() {
         assert!(fs::read(&name).unwrap() == before[&name]);
     }
 }
+
+/// Leaves what Ctrl-C would have left before the cell of cslag was done.
+fn interrupted(desk: &Desk, flags: &str) {
+    desk.run(&format!("--engine sim {flags}"), 0);
+    fs::remove_file(desk.path("out/cells/cslag-300ms/done.json")).unwrap();
+    edit(
+        desk,
+        "out/run.json",
+        r#""finished": true"#,
+        r#""finished": false"#,
+    );
+}
+
+fn edit(desk: &Desk, file: &str, from: &str, to: &str) {
+    let text = fs::read_to_string(desk.path(file)).unwrap();
+    assert!(text.contains(from), "no {from:?} in {file}");
+    fs::write(desk.path(file), text.replace(from, to)).unwrap();
+}
+
+#[track_caller]
+fn fairlag(desk: &Desk, words: &str, status: i32) -> String {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_fairlag"));
+    command.current_dir(&desk.0).args(words.split(' '));
+    said(&command.output().unwrap(), status)
+}
+
+/// A run that fails at its first log, as on a full disk.
+fn failing_run(desk: &Desk, flags: &str) -> String {
+    let script = format!(
+        r#"trap "" XFSZ; ulimit -f 8; exec "$0" run game.toml --out out --engine sim {flags}"#
+    );
+    let mut limited = Command::new("sh");
+    limited.current_dir(&desk.0);
+    limited.args(["-c", &script, env!("CARGO_BIN_EXE_fairlag")]);
+    said(&limited.output().unwrap(), 1)
+}
+
+#[test]
+fn an_interrupted_run_stays_whole_when_resume_is_forgotten_and_can_still_be_resumed() {
+    let desk = Desk::with(DUEL);
+    interrupted(&desk, "");
+    let before = desk.files();
+    for flags in ["", "--seed 2", ""] {
+        let notice = failing_run(&desk, flags);
+        assert!(notice.contains("1 of 2 cells done") && notice.contains("--resume"));
+        let after = desk.files();
+        assert!(before.iter().all(|(name, it)| after.get(name) == Some(it)));
+    }
+    let resumed = desk.run("--engine sim --resume", 0);
+    assert!(resumed.contains("1 of 2 cells are already done"));
+    assert!(!desk.path("out/unfinished-run").exists());
+}
+
+#[test]
+fn several_interrupted_runs_are_kept_until_one_is_complete() {
+    let desk = Desk::with(DUEL);
+    interrupted(&desk, "--seed 2");
+    fs::rename(desk.path("out"), desk.path("second")).unwrap();
+    interrupted(&desk, "");
+    fs::rename(desk.path("second"), desk.path("out/unfinished-run")).unwrap();
+
+    failing_run(&desk, "--seed 3");
+    assert!(desk.path("out/unfinished-run-2/run.json").exists());
+    assert!(
+        desk.run("--engine sim --resume --seed 4", 2)
+            .contains("have changed")
+    );
+    let resumed = desk.run("--engine sim --resume --seed 2", 0);
+    assert!(resumed.contains("1 of 2 cells are already done"));
+
+    let files = desk.files();
+    fs::remove_dir_all(desk.path("out")).unwrap();
+    desk.run("--engine sim --seed 2", 0);
+    assert!(files == desk.files());
+}
+
+#[test]
+fn a_saved_topology_that_was_edited_is_neither_resumed_nor_reported() {
+    let desk = Desk::with(DUEL);
+    desk.run("--engine sim", 0);
+    let before = desk.files();
+    let resume = "run out/topology.toml --out out --resume";
+    edit(&desk, "out/topology.toml", "40ms", "41ms");
+    assert!(fairlag(&desk, resume, 2).contains("topology.toml has been edited"));
+    assert!(fairlag(&desk, "report out", 2).contains("topology.toml has changed"));
+
+    assert!(desk.run("--engine sim --resume", 0).contains("is put back"));
+    assert!(desk.files() == before);
+    edit(&desk, "out/topology.toml", "[run]", "# A remark.\n[run]");
+    assert!(fairlag(&desk, resume, 0).contains("2 of 2 cells are already done"));
+}
+
+#[test]
+fn resume_keeps_the_cells_of_a_run_that_lost_its_topology() {
+    let desk = Desk::with(DUEL);
+    interrupted(&desk, "");
+    fs::remove_file(desk.path("out/topology.toml")).unwrap();
+    assert!(
+        desk.run("--engine sim --resume --seed 2", 2)
+            .contains("have changed")
+    );
+    let resumed = desk.run("--engine sim --resume", 0);
+    assert!(resumed.contains("1 of 2 cells are already done"));
+}
+
+#[test]
+fn resume_refuses_varied_keys_in_another_order() {
+    let vary = |first, second| {
+        let sweep = format!(r#"["fifo"], vary = {{ {first}, {second} }}"#);
+        DUEL.replace(r#"["fifo", "cslag"]"#, &sweep)
+    };
+    let (seeds, ticks) = (r#""run.seed" = [1, 2]"#, r#""policy.tick" = ["1ms"]"#);
+    let desk = Desk::with(&vary(seeds, ticks));
+    desk.run("--engine sim", 0);
+    fs::write(desk.path("game.toml"), vary(ticks, seeds)).unwrap();
+    assert!(
+        desk.run("--engine sim --resume", 2)
+            .contains("have changed")
+    );
+}
+
+#[test]
+fn a_file_that_was_replaced_or_edited_is_not_reported_and_resume_mends_the_run() {
+    let desk = Desk::with(DUEL);
+    desk.run("--engine sim --seed 2", 0);
+    fs::rename(desk.path("out"), desk.path("other")).unwrap();
+    desk.run("--engine sim", 0);
+    let before = desk.files();
+    let refused = |complaint: &str| {
+        let said = fairlag(&desk, "report out", 2);
+        assert!(said.contains(complaint), "{said}");
+    };
+    let restore = || before.iter().for_each(|it| fs::write(it.0, it.1).unwrap());
+
+    let all = ["cell.json", "done.json", "events.csv", "traffic.csv"];
+    for (from, files, complaint) in [
+        (
+            "out/cells/cslag-300ms",
+            &all[..1],
+            "fifo/cell.json has changed",
+        ),
+        ("out/cells/cslag-300ms", &all[2..3], "fifo/events.csv"),
+        (
+            "out/cells/cslag-300ms",
+            &all,
+            "belongs to the cell \"cslag-300ms\"",
+        ),
+        ("other/cells/fifo", &all, "a cell of another run"),
+    ] {
+        restore();
+        for file in files {
+            let to = desk.path("out/cells/fifo").join(file);
+            fs::copy(desk.path(from).join(file), to).unwrap();
+        }
+        refused(complaint);
+    }
+    assert!(
+        desk.run("--engine sim --resume", 0)
+            .contains("fifo is played again")
+    );
+    assert!(desk.files() == before);
+
+    for (file, from, to) in [
+        ("cells/fifo/events.csv", ",near,", ",raen,"),
+        ("cells/fifo/traffic.csv", "near", "raen"),
+        (
+            "cells/fifo/done.json",
+            r#""diverged": 0"#,
+            r#""diverged": 1"#,
+        ),
+        ("paths.csv", "near", "raen"),
+    ] {
+        edit(&desk, &format!("out/{file}"), from, to);
+        refused(&format!("{file} has changed"));
+        restore();
+    }
+}
+
+#[test]
+fn a_run_whose_files_gained_windows_line_ends_gives_the_same_report() {
+    let desk = Desk::with(DUEL);
+    desk.run("--engine sim", 0);
+    let summary = desk.table("summary.csv");
+    for (path, content) in desk.files() {
+        if let Ok(text) = String::from_utf8(content) {
+            fs::write(path, text.replace('\n', "\r\n")).unwrap();
+        }
+    }
+    fairlag(&desk, "report out", 0);
+    assert_eq!(desk.table("summary.csv"), summary);
+}
+
+#[test]
+fn an_interrupted_run_without_checksums_is_resumed() {
+    let desk = Desk::with("");
+    let saved = concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/tests/report/format-1/simulated"
+    );
+    let copied = Command::new("cp")
+        .args(["-r", saved])
+        .arg(desk.path("out"))
+        .status();
+    assert!(copied.unwrap().success());
+    fs::copy(desk.path("out/topology.toml"), desk.path("game.toml")).unwrap();
+    fs::remove_file(desk.path("out/cells/fifo-v2-r2/done.json")).unwrap();
+    edit(
+        &desk,
+        "out/run.json",
+        r#""finished": true"#,
+        r#""finished": false"#,
+    );
+    let name = |path: &PathBuf| {
+        format!(
+            "{}\n",
+            path.strip_prefix(desk.path("out")).unwrap().display()
+        )
+    };
+    let names: String = desk.files().keys().map(name).collect();
+    fs::write(desk.path("out/fairlag-files.txt"), names).unwrap();
+
+    assert!(desk.run("--resume --seed 9", 2).contains("have changed"));
+    assert!(
+        desk.run("--resume", 0)
+            .contains("7 of 8 cells are already done")
+    );
+    fairlag(&desk, "report out", 0);
+}

@@ -147,10 +147,27 @@ fn a_job_that_outlives_its_command_is_taken_up_and_not_submitted_twice() {
 }
 
 #[test]
+fn the_cells_of_a_job_that_nobody_gathered_outlive_the_start_of_a_new_run() {
+    let cluster = Cluster::start(GAME);
+    let (mut run, job) = cluster.start_held("--engine sim");
+    run.kill().unwrap();
+    run.wait().unwrap();
+    cluster.complete(&format!("{job}_0"));
+    cluster.ask("scancel", &job);
+
+    let mut failing = cluster.fairlag("--out out --engine sim -- --partition=absent");
+    assert_says(&expect(1, &mut failing).1, "1 of 3 cells done");
+    let (_, errors) = expect(0, &mut cluster.fairlag("--out out --engine sim --resume"));
+    assert_says(&errors, "(cells: 2, tasks: 2)");
+    assert_equals_local_run(&cluster, "out");
+}
+
+#[test]
 fn options_that_cannot_work_are_refused() {
     let cluster = Cluster::start(GAME);
     for (flags, status, complaint) in [
         ("-- --array=0-5", 2, "--array cannot be passed on"),
+        ("-- --quiet", 2, "--quiet cannot be passed on"),
         ("-- -Dwork", 2, "--chdir cannot be passed on"),
         ("-- --oversubscribe", 2, "a node to itself"),
         ("-- --time=5 script.sh", 2, "no option of sbatch"),

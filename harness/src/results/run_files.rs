@@ -1,0 +1,66 @@
+//! The files that describe a whole run, and whether they are still as the run wrote them.
+
+use anyhow::Result;
+
+use super::record::Run;
+use super::{CellFiles, Store, checksum};
+use crate::bad_input::refuse;
+use crate::topology::Topology;
+
+pub(super) const RUN: &str = "run.json";
+pub(super) const TOPOLOGY: &str = "topology.toml";
+pub(super) const PATHS: &str = "paths.csv";
+
+/// Is equal for two topologies if they have the same cells.
+pub fn topology_checksum(topology: &Topology) -> String {
+    checksum::of_topology(&topology.resolved()).expect("a resolved topology is TOML")
+}
+
+/// The same for a topology that was saved as `source`, if it is valid. The release that saved it
+/// may have had fewer defaults to fill in.
+pub fn resolved_checksum(source: &str) -> Option<String> {
+    let topology = Topology::parse("", TOPOLOGY, source, Vec::new());
+    topology.ok().as_ref().map(topology_checksum)
+}
+
+pub(super) fn saved_topology(store: &Store) -> Option<String> {
+    crate::text::read(&store.path(TOPOLOGY), u64::MAX).ok()
+}
+
+/// Of `topology.toml` as it stands, if it can be read.
+pub(super) fn checksum_of_saved(store: &Store) -> Option<String> {
+    checksum::of_topology(&saved_topology(store)?)
+}
+
+/// Whether `topology.toml` is known to say something other than what `run` began with.
+pub(super) fn topology_was_edited(store: &Store, run: &Run) -> bool {
+    let saved = checksum_of_saved(store);
+    let both = saved.as_ref().zip(run.checksums.get(TOPOLOGY));
+    both.is_some_and(|(saved, recorded)| saved != recorded)
+}
+
+/// Fails if `store` holds another topology, other probes or other cells than `run` wrote. The first
+/// two may be missing, which the report then says. Each cell's own files are checked as it is read.
+pub fn check_unchanged(store: &Store, run: &Run) -> Result<()> {
+    let refuse_as_changed = |file| {
+        refuse!(
+            "{} has changed since the run, as its checksum in {RUN} shows; restore it, or move it \
+             elsewhere for a report without it",
+            store.path(file).display()
+        )
+    };
+    if topology_was_edited(store, run) {
+        return refuse_as_changed(TOPOLOGY);
+    }
+    if let Some(recorded) = run.checksums.get(PATHS)
+        && store.path(PATHS).exists()
+        && checksum::of_file(&store.path(PATHS))? != *recorded
+    {
+        return refuse_as_changed(PATHS);
+    }
+    let Some(topology) = run.checksums.get(TOPOLOGY) else {
+        return Ok(());
+    };
+    let mut cells = run.cells.iter();
+    cells.try_for_each(|cell| CellFiles { store, cell }.check_topology(topology))
+}
