@@ -1,9 +1,8 @@
 //! Plays a cell in virtual time: the lab's nodes and link model, without processes or packets.
 
+use fairlag_nodes::Time;
 use fairlag_nodes::node::{Node, NodeId};
-use fairlag_nodes::quic::ACKNOWLEDGEMENT_DELAY;
-use fairlag_nodes::virtual_time::{self, Simulation};
-use fairlag_nodes::{Span, Time};
+use fairlag_nodes::virtual_time::{self, RoundTrip, Simulation};
 
 use crate::experiment::{Recording, Restart, Stage};
 use crate::link::Model;
@@ -13,12 +12,21 @@ use crate::topology::{Direction, HostId, Network};
 const OVERHEAD_BYTES: u64 = 14 + 20 + 8 + 14 + 16;
 
 pub fn play<N: Node + From<S>, S: Clone>(stage: &Stage<S>) -> Recording<N::Event> {
+    play_with_progress::<N, S>(stage, |_| {})
+}
+
+/// As [`play`]. `progress` is told the share of the virtual time gone.
+pub fn play_with_progress<N: Node + From<S>, S: Clone>(
+    stage: &Stage<S>,
+    progress: impl Fn(f64),
+) -> Recording<N::Event> {
     let mut model = Model::new(stage.network, stage.seed);
     model.count_changes_from(stage.warm);
     let links = Links {
         network: stage.network,
         hosts: stage.nodes.iter().map(|node| node.host).collect(),
         model,
+        warm: stage.warm,
     };
     let nodes = stage.nodes.iter();
     let nodes = nodes.map(|node| (N::from(node.setup.clone()), node.clock_offset));
@@ -34,7 +42,11 @@ pub fn play<N: Node + From<S>, S: Clone>(stage: &Stage<S>) -> Recording<N::Event
         crash.into_iter().for_each(|at| simulation.crash(at, node));
     }
     let mut events = Vec::new();
-    let traffic = simulation.run(stage.end, |at, id, event| events.push((at, id, event)));
+    let length = (stage.end - Time::ZERO).millis();
+    let traffic = simulation.run(stage.end, |at, id, event| {
+        progress((at - Time::ZERO).millis() / length);
+        events.push((at, id, event));
+    });
     Recording {
         epoch: Time::ZERO,
         events,
@@ -48,6 +60,8 @@ struct Links<'a> {
     /// By node.
     hosts: Vec<HostId>,
     model: Model,
+    /// From when the network's changes count.
+    warm: Time,
 }
 
 impl Links<'_> {
@@ -67,8 +81,18 @@ impl virtual_time::Network for Links<'_> {
         (self.direction(from, to)).map_or(Some(now), |way| self.model.queue(now, way, frame_bytes))
     }
 
-    fn retry_after(&self, from: NodeId, to: NodeId) -> Span {
-        let (from, to) = (self.hosts[from.index()], self.hosts[to.index()]);
-        self.network.distance(from, to) * 2 + ACKNOWLEDGEMENT_DELAY
+    fn round_trip(&self, now: Time, from: NodeId, to: NodeId) -> RoundTrip {
+        let path = |from, to| {
+            let way = self.direction(from, to);
+            let way = way.filter(|it| self.network.paths.contains_key(it));
+            way.map(|it| self.network.path_before(now - self.warm, it))
+                .unwrap_or_default()
+        };
+        let (there, back) = (path(from, to), path(to, from));
+        RoundTrip {
+            mean: there.delay + back.delay,
+            // Exact for the same uniform jitter each way.
+            deviation: (there.jitter + back.jitter) / 3,
+        }
     }
 }

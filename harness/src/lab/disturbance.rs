@@ -12,14 +12,38 @@ use crate::results::record::{self, STALL};
 /// stall goes uncovered.
 const MOST_STALLS: usize = 100_000;
 
+/// The times that one part of the lab was over [`STALL`] late: when its work was due, and when it
+/// was done, on the monotonic clock. Those that overlap are merged.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Stalls(Vec<(Time, Time)>);
+
+impl Stalls {
+    /// Takes work in the order in which it was done.
+    pub fn record(&mut self, mut due: Time, done: Time) {
+        if done - due <= STALL {
+            return;
+        }
+        while let Some(&(earlier, end)) = self.0.last()
+            && (due <= end || self.0.len() >= MOST_STALLS)
+        {
+            due = due.min(earlier);
+            self.0.pop();
+        }
+        self.0.push((due, done));
+    }
+
+    pub fn append(&mut self, later: Self) {
+        (later.0.into_iter()).for_each(|(due, done)| self.record(due, done));
+    }
+}
+
 /// How late one part of the lab was, each time that it had something to do.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Punctuality {
     /// Counts by lateness in microseconds, rounded down to two digits.
     counts: BTreeMap<u64, u64>,
     worst: Span,
-    /// When each was due, and when it was done, on the monotonic clock.
-    stalls: Vec<(Time, Time)>,
+    stalls: Stalls,
 }
 
 impl Punctuality {
@@ -29,16 +53,11 @@ impl Punctuality {
         let step = 10u64.pow(micros.checked_ilog10().unwrap_or(0).saturating_sub(1));
         *self.counts.entry(micros / step * step).or_default() += 1;
         self.worst = self.worst.max(lateness);
-        if lateness > STALL {
-            let is_full = self.stalls.len() >= MOST_STALLS;
-            match self.stalls.last_mut() {
-                Some(last) if due <= last.1 || is_full => *last = (last.0.min(due), done),
-                _ => self.stalls.push((due, done)),
-            }
-        }
+        self.stalls.record(due, done);
     }
 
-    fn absorb(&mut self, other: &Self) {
+    /// Adds the other's lateness, but not its stalls.
+    pub fn absorb(&mut self, other: &Self) {
         for (&micros, count) in &other.counts {
             *self.counts.entry(micros).or_default() += count;
         }
@@ -65,8 +84,10 @@ impl Punctuality {
 
 /// One cell's.
 pub struct Disturbance {
-    /// By the node's name.
-    pub timers: Vec<(String, Punctuality)>,
+    /// Of all nodes together.
+    pub timers: Punctuality,
+    /// By the node's name. They cover all its work, and not only its timers.
+    pub nodes: Vec<(String, Stalls)>,
     pub links: Punctuality,
     /// Packets lost by the lab itself.
     pub lost: u64,
@@ -74,10 +95,8 @@ pub struct Disturbance {
 
 impl Disturbance {
     pub fn summary(&self) -> record::Done {
-        let mut timers = Punctuality::default();
-        self.timers.iter().for_each(|(_, it)| timers.absorb(it));
         record::Done {
-            timer_lateness: timers.summary(),
+            timer_lateness: self.timers.summary(),
             engine_lateness: self.links.summary(),
             lab_lost: self.lost,
             ..record::Done::default()
@@ -86,10 +105,10 @@ impl Disturbance {
 
     /// `stalls.csv`.
     pub fn stalls(&self) -> Table {
-        let timers = self.timers.iter().map(|(name, it)| (&**name, it));
+        let nodes = self.nodes.iter().map(|(name, it)| (&**name, it));
         let mut stalls = Vec::new();
-        for (source, punctuality) in timers.chain([("links", &self.links)]) {
-            let spans = punctuality.stalls.iter();
+        for (source, Stalls(spans)) in nodes.chain([("links", &self.links.stalls)]) {
+            let spans = spans.iter();
             stalls.extend(spans.map(|&(due, done)| (done, done - due, source)));
         }
         stalls.sort();
@@ -126,6 +145,8 @@ mod tests {
             punctuality.record(micros(due), micros(done));
         }
         let expected = [(1000, 4100), (9000, 10_500)].map(|(a, b)| (micros(a), micros(b)));
-        assert_eq!(punctuality.stalls, expected);
+        assert_eq!(punctuality.stalls.0, expected);
+        punctuality.record(micros(3000), micros(11_000));
+        assert_eq!(punctuality.stalls.0, [(micros(1000), micros(11_000))]);
     }
 }

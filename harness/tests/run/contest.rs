@@ -2,7 +2,9 @@
 
 use std::fs;
 use std::process::Command;
+use std::time::Duration;
 
+use fairlag_nodes::quic::monotonic;
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
@@ -110,6 +112,46 @@ fn a_node_that_dies_or_hangs_fails_its_cell_and_is_named_with_its_log() {
         );
         assert!(!desk.path("out/cells/fifo/done.json").exists());
     }
+}
+
+#[test]
+fn a_game_server_that_stands_still_for_a_second_leaves_a_stall_and_a_noisy_cell() {
+    let desk = Desk::with(DUEL);
+    let run = desk.start("--policies fifo --contests 60");
+    desk.wait_for("out/cells/fifo/logs/00-dgs-server.log", "starting");
+    let server = descendant(run.id(), "-- dgs server").unwrap();
+    std::thread::sleep(Duration::from_millis(1500));
+    kill(server, Signal::SIGSTOP).unwrap();
+    let stopped = monotonic().nanos() as f64;
+    std::thread::sleep(Duration::from_millis(1300));
+    let resumed = monotonic().nanos() as f64;
+    kill(server, Signal::SIGCONT).unwrap();
+    said(&run.wait_with_output().unwrap(), 0);
+
+    // A target is placed every 60 ms, so the server soon has a message waiting.
+    let stalls = desk.table("cells/fifo/stalls.csv");
+    let mut stalls = stalls.iter().filter(|it| it["source"] == "dgs server");
+    let stall = stalls.find(|it| number(it, "time_ns") >= resumed).unwrap();
+    let due = number(stall, "time_ns") - number(stall, "late_ns");
+    assert!(due < stopped + 200e6, "{stall:?} from {stopped}");
+    assert_eq!(desk.table("summary.csv")[0]["trust"], "noisy");
+}
+
+#[test]
+fn no_action_is_lost_where_hundreds_of_packets_overtake_each_other() {
+    let desk = Desk::with(
+        r#"
+        hosts = ["game", "edge"]
+        paths = [{ between = ["game", "edge"], delay = "100ms", jitter = "100ms" }]
+        servers = [{ host = "game" }, { host = "edge" }]
+        players = [{ name = "p", host = "edge", server = "edge", count = 10 }]
+        workload.contests = 20
+        sweep = { policies = ["cslag"], budgets = ["900ms"] }
+        "#,
+    );
+    desk.run("", 0);
+    let cell = &desk.table("summary.csv")[0];
+    assert_eq!([&cell["lost"], &cell["lab_lost"]], ["0", "0"], "{cell:?}");
 }
 
 #[test]

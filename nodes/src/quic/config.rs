@@ -4,18 +4,18 @@ use std::any::Any;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use quinn::congestion::{Controller, ControllerFactory};
-use quinn::crypto::rustls::QuicClientConfig;
-use quinn::rustls::pki_types::{CertificateDer, PrivatePkcs8KeyDer};
-use quinn::{AckFrequencyConfig, ClientConfig, ServerConfig, TransportConfig, VarInt, rustls};
+use quinn_proto::congestion::{Controller, ControllerFactory};
+use quinn_proto::crypto::rustls::QuicClientConfig;
+use quinn_proto::rustls::pki_types::{CertificateDer, PrivatePkcs8KeyDer};
+use quinn_proto::{
+    AckFrequencyConfig, ClientConfig, ServerConfig, TransportConfig, VarInt, rustls,
+};
 use serde::{Deserialize, Serialize};
 
 use super::Error;
-use crate::Span;
+use crate::virtual_time::recovery::{ACKNOWLEDGEMENT_DELAYS, TIME_THRESHOLD};
 
 pub(super) const SERVER_NAME: &str = "fairlag";
-/// QUIC's `max_ack_delay`, which a sender waits out before it sends again.
-pub const ACKNOWLEDGEMENT_DELAY: Span = Span::from_millis(100);
 
 /// A certificate that every node of one cell presents, and the only one that they trust.
 #[derive(Clone, Serialize, Deserialize)]
@@ -73,7 +73,7 @@ fn transport() -> Arc<TransportConfig> {
     let mut acknowledgements = AckFrequencyConfig::default();
     acknowledgements
         .ack_eliciting_threshold(VarInt::from_u32(64))
-        .max_ack_delay(Some(ACKNOWLEDGEMENT_DELAY.duration()))
+        .max_ack_delay(Some(ACKNOWLEDGEMENT_DELAYS.end().duration()))
         .reordering_threshold(VarInt::from_u32(0));
     let mut config = TransportConfig::default();
     config
@@ -84,7 +84,7 @@ fn transport() -> Arc<TransportConfig> {
         .initial_rtt(Duration::from_millis(100))
         // Jitter reorders packets freely, so only time tells a loss.
         .packet_threshold(1 << 20)
-        .time_threshold(1.5)
+        .time_threshold(TIME_THRESHOLD)
         // A connection outlasts any outage; the harness notices nodes that die.
         .max_idle_timeout(None);
     Arc::new(config)

@@ -1,5 +1,6 @@
-//! Internal. Drives a node over QUIC, on the real clock. Needs a one-thread tokio runtime.
+//! Internal. Drives a node over QUIC, on the real clock.
 
+mod bypass;
 mod config;
 mod connection;
 mod peers;
@@ -8,15 +9,18 @@ mod socket;
 mod tests;
 mod timer;
 
+use std::net::UdpSocket;
 use std::ops::Range;
+use std::os::fd::{AsFd, BorrowedFd};
 
-pub use config::{ACKNOWLEDGEMENT_DELAY, Identity};
-pub use peers::{Listener, Peer};
+pub use config::Identity;
+pub use peers::Peer;
 pub use timer::monotonic;
 
 use crate::node::{Node, Output, Traffic};
 use crate::{Span, Time};
 use peers::{Input, Peers};
+use socket::Socket;
 use timer::Timer;
 
 #[derive(Debug, thiserror::Error)]
@@ -25,8 +29,8 @@ pub enum Error {
     Setup(String),
     #[error("the connection with {peer} failed: {reason}")]
     Connection { peer: String, reason: String },
-    #[error("the timer failed")]
-    Timer(#[from] std::io::Error),
+    #[error("the node's socket or timer failed")]
+    System(#[from] nix::Error),
 }
 
 /// Watches a node run. Its times count from the epoch, and are true.
@@ -37,8 +41,15 @@ pub trait Observer<E> {
     /// A connection has failed. The node goes on without it.
     fn broken(&mut self, error: Error);
 
+    /// This many more packets were lost by the node's socket or by QUIC, and not by the network.
+    fn lost(&mut self, packets: u64);
+
     /// The node woke at `at` for a deadline that had passed `lateness` before.
     fn woke(&mut self, at: Time, lateness: Span);
+
+    /// The node has handled packets and timers, of which the first was there at `due`. All that
+    /// it sent in response had reached the kernel at `done`.
+    fn worked(&mut self, due: Time, done: Time);
 
     /// Called every [`PULSE`] while the node is responsive.
     fn pulse(&mut self);
@@ -49,9 +60,9 @@ pub const PULSE: Span = Span::from_millis(250);
 /// When a node runs, and how wrong its clock is.
 #[derive(Clone, Debug)]
 pub struct Schedule {
-    /// The reading of [`monotonic`] that is time zero.
+    /// The reading of [`monotonic`] that is time zero. The other times count from it.
     pub epoch: Time,
-    /// When to stop, counted from the epoch.
+    pub start: Time,
     pub end: Time,
     /// When traffic is counted.
     pub counted: Range<Time>,
@@ -60,69 +71,102 @@ pub struct Schedule {
     pub pulse_phase: Span,
 }
 
-/// A node's connections.
-pub struct Driver<N: Node>(Peers<N::Message>);
+/// A node's socket and connections. They answer only while one of its methods runs.
+pub struct Driver<N: Node> {
+    socket: Socket,
+    timer: Timer,
+    peers: Peers<N::Message>,
+}
 
 impl<N: Node> Driver<N> {
     /// Starts to dial the peers that are ours to dial, and to accept the others.
-    pub fn new(listener: Listener, peers: Vec<Peer>) -> Result<Self, Error> {
-        Ok(Self(Peers::new(listener, peers)?))
+    pub fn new(socket: UdpSocket, identity: &Identity, peers: Vec<Peer>) -> Result<Self, Error> {
+        Ok(Self {
+            socket: Socket::new(socket)?,
+            timer: Timer::new()?,
+            peers: Peers::new(monotonic(), identity, peers)?,
+        })
     }
 
-    /// Waits until every peer is connected.
-    pub async fn all_connected(&mut self) -> Result<(), Error> {
-        self.0.all_connected().await
+    /// Waits at most `patience`, and says whether every peer is connected.
+    pub fn connect(&mut self, patience: Span) -> Result<bool, Error> {
+        let limit = monotonic() + patience;
+        while !self.peers.all_connected()? && monotonic() < limit {
+            self.idle(limit, None)?;
+        }
+        self.transmit();
+        self.peers.all_connected()
     }
 
-    /// Runs `node` from the epoch, or from now if that has passed, to the end.
-    pub async fn run(
+    /// Keeps the connections going until `pipe` can be read. Messages wait for [`Self::run`].
+    pub fn wait_for(&mut self, pipe: impl AsFd) -> Result<(), Error> {
+        while !self.idle(Time::MAX, Some(pipe.as_fd()))? {}
+        Ok(())
+    }
+
+    /// Runs `node` from the start, or from now if that has passed, to the end.
+    pub fn run(
         &mut self,
         mut node: N,
         schedule: Schedule,
         observer: &mut impl Observer<N::Event>,
     ) -> Result<Traffic, Error> {
         let Schedule {
-            end, clock_offset, ..
+            start,
+            end,
+            clock_offset,
+            ..
         } = schedule;
-        let mut timer = Timer::new(schedule.epoch)?;
+        let origin = schedule.epoch - Time::ZERO;
+        let clock = || monotonic() - origin;
+        while clock() < start {
+            self.idle(start + origin, None)?;
+        }
+        self.transmit();
         let mut out = Output::<N>::default();
         let mut traffic = Traffic::default();
-        timer.until(Time::ZERO).await?;
-        let mut now = timer.now();
+        let mut now = clock();
+        observer.worked(start, now);
         // What the node last took for the time. A message counts from its arrival, if that is later.
-        let mut told = now;
+        let mut told = start;
         let mut pulse = now + schedule.pulse_phase;
         while now < end {
             let deadline = node.deadline().map(|due| now.max(due - clock_offset));
             let alarm = deadline.unwrap_or(end).min(end).min(pulse);
-            let input = tokio::select! {
-                biased;
-                input = self.0.receive() => Some(input),
-                rung = timer.until(alarm) => rung.map(|()| None)?,
-            };
-            now = timer.now();
+            if !self.peers.has_input() {
+                self.wait(alarm + origin, None)?;
+            }
+            now = clock();
             if now >= alarm {
                 observer.woke(now, now - alarm);
             }
+            let due = (self.receive()?.min(alarm + origin) - origin).max(start);
+
+            // All messages come before the timers, which would move the node's time past them.
             let mut step = Traffic::default();
-            match input {
-                Some(Input::Message(from, message, bytes, arrived)) => {
-                    step.received(bytes);
-                    told = told.max(Time::ZERO + (arrived - schedule.epoch));
-                    node.receive(told + clock_offset, from, message, &mut out);
-                    log(observer, told, &mut out.events);
+            while let Some(input) = self.peers.next_input() {
+                match input {
+                    Input::Message(from, message, bytes, arrived) => {
+                        step.received(bytes);
+                        told = told.max(arrived - origin);
+                        node.receive(told + clock_offset, from, message, &mut out);
+                        log(observer, told, &mut out.events);
+                    }
+                    Input::Broken(error) => observer.broken(error),
                 }
-                Some(Input::Broken(error)) => observer.broken(error),
-                None => {}
             }
+            now = clock();
             if node.deadline().is_some_and(|due| due <= now + clock_offset) {
                 told = now;
                 node.wake(now + clock_offset, &mut out);
                 log(observer, now, &mut out.events);
             }
             for (to, delivery, message) in out.messages.drain(..) {
-                step.sent(self.0.send(to, delivery, &message));
+                step.sent(self.peers.send(to, delivery, &message));
             }
+            self.transmit();
+            observer.worked(due, clock());
+            observer.lost(self.peers.take_discarded() + self.socket.take_refused());
             if schedule.counted.contains(&now) {
                 traffic += step;
             }
@@ -134,6 +178,41 @@ impl<N: Node> Driver<N> {
         node.finish(&mut out);
         observer.events(now, out.events);
         Ok(traffic)
+    }
+
+    /// One round of work for the connections alone. Says whether `pipe` can be read.
+    fn idle(&mut self, limit: Time, pipe: Option<BorrowedFd>) -> Result<bool, Error> {
+        self.transmit();
+        let is_readable = self.wait(limit, pipe)?;
+        self.receive()?;
+        Ok(is_readable)
+    }
+
+    /// Waits for `limit`, a packet, a timer of QUIC or `pipe`, and says whether that can be read.
+    fn wait(&mut self, limit: Time, pipe: Option<BorrowedFd>) -> Result<bool, Error> {
+        let due = self.peers.deadline().map_or(limit, |it| it.min(limit));
+        Ok(self.timer.wait(due, self.socket.as_fd(), pipe)?)
+    }
+
+    /// Gives QUIC the packets and timers that are there by now, and says when the first of them was
+    /// due. It stops at a packet that came meanwhile, so that a flood cannot hold it.
+    fn receive(&mut self) -> Result<Time, Error> {
+        let now = monotonic();
+        let mut due = self.peers.deadline().map_or(now, |it| it.min(now));
+        while let Some((from, packet, arrived)) = self.socket.read()? {
+            due = due.min(arrived);
+            self.peers.receive(now, arrived, from, packet);
+            if arrived > now {
+                break;
+            }
+        }
+        self.peers.wake(now);
+        Ok(due)
+    }
+
+    fn transmit(&mut self) {
+        let send = |to, packet: &[u8]| self.socket.send(to, packet);
+        self.peers.transmit(monotonic(), send);
     }
 }
 

@@ -1,19 +1,25 @@
-//! A node's connections. One that fails costs only itself, and a peer may connect anew.
+//! A node's connections, without I/O. One that fails costs only itself, and a peer may connect anew.
 
-use std::collections::HashMap;
-use std::net::{SocketAddr, UdpSocket};
+use std::collections::{HashMap, VecDeque};
+use std::net::SocketAddr;
 use std::sync::Arc;
+use std::time::Instant;
 
-use quinn::{Connection, ConnectionError, Endpoint, EndpointConfig, TokioRuntime};
+use bytes::BytesMut;
+use quinn_proto::{ConnectionHandle, DatagramEvent, Endpoint, EndpointConfig, Incoming};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
+use super::bypass::is_bypass;
 use super::config::{SERVER_NAME, setup_error};
-use super::socket::Socket;
-use super::{Error, Identity, connection};
-use crate::Time;
+use super::connection::{Connection, Failure};
+use super::{Error, Identity};
+use crate::agenda::Agenda;
 use crate::node::{Delivery, NodeId};
+use crate::{Span, Time};
+
+/// Set in the first byte of the handshake's packets (RFC 9000, section 17.2).
+const LONG_HEADER: u8 = 0x80;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Peer {
@@ -22,172 +28,286 @@ pub struct Peer {
     pub address: SocketAddr,
     /// Whether we dial it; if not, it dials us.
     pub dial: bool,
-}
-
-/// A socket that is ready for connections.
-pub struct Listener(Endpoint, Arc<Socket>);
-
-impl Listener {
-    pub fn new(socket: UdpSocket, identity: &Identity) -> Result<Self, Error> {
-        let mut config = EndpointConfig::default();
-        // Tools that read captures look for this bit.
-        config.grease_quic_bit(false);
-        let server = Some(identity.server()?);
-        let runtime = Arc::new(TokioRuntime);
-        let socket = Arc::new(Socket::new(socket).map_err(setup_error)?);
-        let endpoint = Endpoint::new_with_abstract_socket(config, server, socket.clone(), runtime);
-        let mut endpoint = endpoint.map_err(setup_error)?;
-        endpoint.set_default_client_config(identity.client()?);
-        Ok(Self(endpoint, socket))
-    }
+    /// A packet to it can be overtaken only by those sent less than this much later.
+    pub reordering: Span,
 }
 
 pub(super) enum Input<M> {
-    /// With its size in bytes, and the reading of the clock when it reached the socket.
+    /// With its size in bytes, and the arrival of the packet that completed it.
     Message(NodeId, M, usize, Time),
     Broken(Error),
 }
 
-enum Signal<M> {
-    Input(Input<M>),
-    Connected(NodeId, Connection),
-}
-
 pub(super) struct Peers<M> {
-    socket: Arc<Socket>,
+    endpoint: Endpoint,
+    /// Stands for time zero, since quinn counts in instants.
+    zero: Instant,
     links: HashMap<NodeId, Link>,
-    inbox: UnboundedReceiver<Signal<M>>,
-    signals: UnboundedSender<Signal<M>>,
+    by_address: HashMap<SocketAddr, NodeId>,
+    connections: HashMap<ConnectionHandle, Entry>,
+    alarms: Agenda<ConnectionHandle>,
+    /// The connections that may have something to transmit.
+    active: VecDeque<ConnectionHandle>,
+    /// The endpoint's own packets, such as refusals.
+    responses: Vec<(SocketAddr, Vec<u8>)>,
+    inbox: VecDeque<Input<M>>,
+    discarded: u64,
 }
 
 struct Link {
-    name: String,
-    connection: Option<Connection>,
-    stream: UnboundedSender<Vec<u8>>,
+    peer: Peer,
+    /// The last to be established. What still arrives on an older one counts.
+    connection: Option<ConnectionHandle>,
     /// Holds reliable messages until the first connection.
-    backlog: Option<UnboundedReceiver<Vec<u8>>>,
+    backlog: Option<Vec<Vec<u8>>>,
 }
 
-impl<M: Serialize + DeserializeOwned + Send + 'static> Peers<M> {
+struct Entry {
+    peer: NodeId,
+    connection: Connection,
+    /// The earliest of this connection's `alarms`.
+    alarm: Option<Time>,
+    is_active: bool,
+    has_failed: bool,
+}
+
+impl<M: Serialize + DeserializeOwned> Peers<M> {
     /// Dials the peers that are ours to dial, and from now on accepts any of them.
-    pub fn new(Listener(endpoint, socket): Listener, peers: Vec<Peer>) -> Result<Self, Error> {
-        let (signals, inbox) = unbounded_channel();
-        let mut links = HashMap::new();
-        for peer in &peers {
-            if peer.dial {
-                let dialling = endpoint.connect(peer.address, SERVER_NAME);
-                let handshake = dialling.map_err(setup_error)?;
-                tokio::spawn(shake_hands(handshake, peer.clone(), signals.clone()));
-            }
-            let (stream, backlog) = unbounded_channel();
+    pub fn new(now: Time, identity: &Identity, peers: Vec<Peer>) -> Result<Self, Error> {
+        let mut config = EndpointConfig::default();
+        // Tools that read captures look for this bit, and so does `is_bypass`.
+        config.grease_quic_bit(false);
+        let (server, client) = (Arc::new(identity.server()?), identity.client()?);
+        let mut this = Self {
+            endpoint: Endpoint::new(Arc::new(config), Some(server), false, None),
+            zero: Instant::now(),
+            links: HashMap::new(),
+            by_address: peers.iter().map(|it| (it.address, it.id)).collect(),
+            connections: HashMap::new(),
+            alarms: Agenda::default(),
+            active: VecDeque::new(),
+            responses: Vec::new(),
+            inbox: VecDeque::new(),
+            discarded: 0,
+        };
+        for peer in peers {
+            let (id, address, dial) = (peer.id, peer.address, peer.dial);
             let link = Link {
-                name: peer.name.clone(),
+                peer,
                 connection: None,
-                stream,
-                backlog: Some(backlog),
+                backlog: Some(Vec::new()),
             };
-            links.insert(peer.id, link);
+            this.links.insert(id, link);
+            if dial {
+                let (now, config) = (this.instant(now), client.clone());
+                let dialled = this.endpoint.connect(now, config, address, SERVER_NAME);
+                this.add(id, dialled.map_err(setup_error)?);
+            }
         }
-        tokio::spawn(accept(endpoint, peers, signals.clone()));
-        Ok(Self {
-            socket,
-            links,
-            inbox,
-            signals,
-        })
+        Ok(this)
     }
 
-    /// Waits until every peer is connected. No node may be sending yet.
-    pub async fn all_connected(&mut self) -> Result<(), Error> {
-        while self.links.values().any(|link| link.connection.is_none()) {
-            if let Some(Input::Broken(error)) = self.next_signal().await {
+    /// Fails if a connection has. No node may be sending yet.
+    pub fn all_connected(&mut self) -> Result<bool, Error> {
+        while let Some(input) = self.next_input() {
+            if let Input::Broken(error) = input {
                 return Err(error);
             }
         }
-        Ok(())
+        Ok(self.links.values().all(|link| link.connection.is_some()))
     }
 
-    /// Safe to cancel.
-    pub async fn receive(&mut self) -> Input<M> {
-        loop {
-            if let Some(input) = self.next_signal().await {
-                return input;
+    pub fn receive(&mut self, now: Time, arrived: Time, from: SocketAddr, packet: BytesMut) {
+        if is_bypass(&packet) {
+            return self.receive_bypass(now, arrived, from, &packet);
+        }
+        let is_handshake = packet.first().is_some_and(|it| it & LONG_HEADER != 0);
+        let (instant, mut response) = (self.instant(now), Vec::new());
+        match (self.endpoint).handle(instant, from, None, None, packet, &mut response) {
+            Some(DatagramEvent::ConnectionEvent(handle, event)) => {
+                if let Some(Entry { connection, .. }) = self.connections.get_mut(&handle) {
+                    let counts = connection.is_established() && !is_handshake;
+                    self.discarded += u64::from(!connection.receive(event) && counts);
+                    self.read(now, arrived, handle);
+                }
+            }
+            Some(DatagramEvent::NewConnection(it)) => self.accept(instant, it, &mut response),
+            Some(DatagramEvent::Response(_)) | None => {}
+        }
+        if !response.is_empty() {
+            self.responses.push((from, response));
+        }
+    }
+
+    pub fn has_input(&self) -> bool {
+        !self.inbox.is_empty()
+    }
+
+    pub fn next_input(&mut self) -> Option<Input<M>> {
+        self.inbox.pop_front()
+    }
+
+    /// How many packets QUIC has received whole and discarded since the last call.
+    pub fn take_discarded(&mut self) -> u64 {
+        std::mem::take(&mut self.discarded)
+    }
+
+    /// When to call [`Self::wake`]. Only [`Self::transmit`] brings it forward.
+    pub fn deadline(&self) -> Option<Time> {
+        self.alarms.deadline()
+    }
+
+    pub fn wake(&mut self, now: Time) {
+        let instant = self.instant(now);
+        while let Some((due, handle)) = self.alarms.take(now) {
+            if let Some(entry) = self.connections.get_mut(&handle)
+                && entry.alarm.take_if(|alarm| *alarm == due).is_some()
+            {
+                entry.connection.quic.handle_timeout(instant);
+                self.read(now, now, handle);
             }
         }
     }
 
     /// Gives the message's size in bytes. One for a peer that has gone vanishes.
-    pub fn send(&self, to: NodeId, delivery: Delivery, message: &M) -> usize {
+    pub fn send(&mut self, to: NodeId, delivery: Delivery, message: &M) -> usize {
         let bytes = postcard::to_stdvec(message).expect("messages are plain data");
         let size = bytes.len();
-        let Some(link) = self.links.get(&to) else {
+        let Some(link) = self.links.get_mut(&to) else {
             return size;
         };
-        let fits = |it: &Connection| it.max_datagram_size().is_some_and(|most| size <= most);
-        match (delivery, &link.connection) {
-            (Delivery::Datagram, None) => {}
-            (Delivery::Datagram, Some(it)) if fits(it) => drop(it.send_datagram(bytes.into())),
-            _ => drop(link.stream.send(bytes)),
+        match (link.connection, &mut link.backlog, delivery) {
+            (Some(handle), ..) => self.activate(handle).connection.send(delivery, bytes),
+            (None, Some(backlog), Delivery::Reliable) => backlog.push(bytes),
+            (None, ..) => {}
         }
         size
     }
 
-    async fn next_signal(&mut self) -> Option<Input<M>> {
-        let (id, connection) = match self.inbox.recv().await? {
-            Signal::Input(input) => return Some(input),
-            Signal::Connected(id, connection) => (id, connection),
-        };
-        let link = self.links.get_mut(&id)?;
-        link.connection = Some(connection.clone());
-        let outgoing = link.backlog.take().unwrap_or_else(|| {
-            let (stream, outgoing) = unbounded_channel();
-            link.stream = stream;
-            outgoing
-        });
-        let (name, signals) = (link.name.clone(), self.signals.clone());
-        let (socket, address) = (self.socket.clone(), connection.remote_address());
-        tokio::spawn(async move {
-            let signal = |input| drop(signals.send(Signal::Input(input)));
-            let hand_in =
-                |message, bytes| signal(Input::Message(id, message, bytes, socket.latest(address)));
-            let failure = connection::serve(connection, outgoing, hand_in).await;
-            signal(broken(name, failure));
-        });
-        None
-    }
-}
-
-fn broken<M>(peer: String, reason: impl ToString) -> Input<M> {
-    let reason = reason.to_string();
-    Input::Broken(Error::Connection { peer, reason })
-}
-
-async fn accept<M: Send + 'static>(
-    endpoint: Endpoint,
-    peers: Vec<Peer>,
-    signals: UnboundedSender<Signal<M>>,
-) {
-    let by_address: HashMap<_, _> = peers.into_iter().map(|it| (it.address, it)).collect();
-    while let Some(incoming) = endpoint.accept().await {
-        match by_address.get(&incoming.remote_address()) {
-            Some(peer) => drop(tokio::spawn(shake_hands(
-                incoming,
-                peer.clone(),
-                signals.clone(),
-            ))),
-            None => incoming.refuse(),
+    /// Gives `send` every packet that is ready.
+    pub fn transmit(&mut self, now: Time, mut send: impl FnMut(SocketAddr, &[u8])) {
+        for (to, packet) in self.responses.drain(..) {
+            send(to, &packet);
+        }
+        let instant = self.instant(now);
+        while let Some(handle) = self.active.pop_front() {
+            let entry = self.connections.get_mut(&handle).expect("it is active");
+            entry.is_active = false;
+            let connection = &mut entry.connection;
+            while let Some(event) = connection.quic.poll_endpoint_events() {
+                let answer = self.endpoint.handle_event(handle, event);
+                (answer.into_iter()).for_each(|it| connection.quic.handle_event(it));
+            }
+            if connection.quic.is_drained() {
+                self.connections.remove(&handle);
+                continue;
+            }
+            let to = connection.quic.remote_address();
+            let sent = connection.transmit((now, instant), |packet| send(to, packet));
+            // Each packet puts a timer off. Waking in vain now and then costs less than following it.
+            if let Some(timeout) = connection.quic.poll_timeout() {
+                let due = Time::from_nanos((timeout - self.zero).as_nanos() as i64);
+                if entry.alarm.is_none_or(|alarm| due < alarm) {
+                    entry.alarm = Some(due);
+                    self.alarms.add(due, handle);
+                }
+            }
+            if let Err(failure) = sent {
+                self.fail(now, handle, &failure);
+            }
         }
     }
+
+    fn instant(&self, time: Time) -> Instant {
+        self.zero + (time - Time::ZERO).duration()
+    }
+
+    fn accept(&mut self, now: Instant, incoming: Incoming, response: &mut Vec<u8>) {
+        let Some(&peer) = self.by_address.get(&incoming.remote_address()) else {
+            let _ = self.endpoint.refuse(incoming, response);
+            return;
+        };
+        match self.endpoint.accept(incoming, now, response, None) {
+            Ok(accepted) => self.add(peer, accepted),
+            Err(error) => self.report_broken(peer, error.cause.to_string()),
+        }
+    }
+
+    fn add(&mut self, peer: NodeId, (handle, quic): (ConnectionHandle, quinn_proto::Connection)) {
+        let entry = Entry {
+            peer,
+            connection: Connection::new(quic, self.links[&peer].peer.reordering),
+            alarm: None,
+            is_active: false,
+            has_failed: false,
+        };
+        self.connections.insert(handle, entry);
+        self.activate(handle);
+    }
+
+    fn activate(&mut self, handle: ConnectionHandle) -> &mut Entry {
+        let entry = self.connections.get_mut(&handle).expect("it is open");
+        if !std::mem::replace(&mut entry.is_active, true) {
+            self.active.push_back(handle);
+        }
+        entry
+    }
+
+    /// Takes what a packet or a timer has left in a connection.
+    fn read(&mut self, now: Time, arrived: Time, handle: ConnectionHandle) {
+        if self.activate(handle).has_failed {
+            return;
+        }
+        let entry = self.connections.get_mut(&handle).expect("it is active");
+        let (peer, connection) = (entry.peer, &mut entry.connection);
+        let was_established = connection.is_established();
+        let read = connection.read(&mut hand_in(&mut self.inbox, peer, arrived));
+        if let Err(failure) = read {
+            return self.fail(now, handle, &failure);
+        }
+        if connection.is_established()
+            && !was_established
+            && let Some(link) = self.links.get_mut(&peer)
+        {
+            link.connection = Some(handle);
+            for message in link.backlog.take().into_iter().flatten() {
+                connection.send(Delivery::Reliable, message);
+            }
+        }
+    }
+
+    fn receive_bypass(&mut self, now: Time, arrived: Time, from: SocketAddr, packet: &[u8]) {
+        if let Some(&peer) = self.by_address.get(&from)
+            && let Some(handle) = self.links[&peer].connection
+        {
+            let connection = &self.connections[&handle].connection;
+            let read =
+                connection.receive_bypass(packet, &mut hand_in(&mut self.inbox, peer, arrived));
+            if let Err(failure) = read {
+                self.fail(now, handle, &failure);
+            }
+        }
+    }
+
+    fn fail(&mut self, now: Time, handle: ConnectionHandle, failure: &Failure) {
+        let (instant, reason) = (self.instant(now), failure.to_string());
+        let entry = self.activate(handle);
+        entry.has_failed = true;
+        let (peer, quic) = (entry.peer, &mut entry.connection.quic);
+        quic.close(instant, 1u32.into(), reason.clone().into());
+        if let Some(link) = self.links.get_mut(&peer) {
+            link.connection.take_if(|it| *it == handle);
+        }
+        self.report_broken(peer, reason);
+    }
+
+    fn report_broken(&mut self, peer: NodeId, reason: String) {
+        let peer = self.links[&peer].peer.name.clone();
+        let error = Error::Connection { peer, reason };
+        self.inbox.push_back(Input::Broken(error));
+    }
 }
 
-async fn shake_hands<M>(
-    handshake: impl IntoFuture<Output = Result<Connection, ConnectionError>>,
-    peer: Peer,
-    signals: UnboundedSender<Signal<M>>,
-) {
-    // The inbox closes only when the node has finished.
-    drop(signals.send(match handshake.await {
-        Ok(connection) => Signal::Connected(peer.id, connection),
-        Err(error) => Signal::Input(broken(peer.name, error)),
-    }));
+fn hand_in<M>(inbox: &mut VecDeque<Input<M>>, from: NodeId, arrived: Time) -> impl FnMut(M, usize) {
+    move |message, bytes| inbox.push_back(Input::Message(from, message, bytes, arrived))
 }

@@ -1,13 +1,11 @@
-//! Absolute deadlines through a timerfd. tokio's own timers round up to a millisecond, which is
-//! as large as the effects under study.
+//! Absolute deadlines through a timerfd, which the kernel neither rounds nor gives slack.
 
-use std::io;
-use std::os::fd::{AsFd, AsRawFd, RawFd};
+use std::os::fd::{AsFd, BorrowedFd};
 
-use nix::sys::time::{TimeSpec, TimeValLike};
+use nix::errno::Errno;
+use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
+use nix::sys::time::TimeValLike;
 use nix::sys::timerfd::{ClockId, Expiration, TimerFd, TimerFlags, TimerSetTimeFlags};
-use tokio::io::Interest;
-use tokio::io::unix::AsyncFd;
 
 use crate::Time;
 
@@ -18,51 +16,41 @@ pub fn monotonic() -> Time {
 }
 
 pub(super) struct Timer {
-    descriptor: AsyncFd<Descriptor>,
-    epoch: Time,
+    descriptor: TimerFd,
     armed: Option<Time>,
 }
 
-struct Descriptor(TimerFd);
-
-impl AsRawFd for Descriptor {
-    fn as_raw_fd(&self) -> RawFd {
-        self.0.as_fd().as_raw_fd()
-    }
-}
-
 impl Timer {
-    /// A timer whose times count from `epoch`.
-    pub fn new(epoch: Time) -> io::Result<Self> {
-        let flags = TimerFlags::TFD_NONBLOCK | TimerFlags::TFD_CLOEXEC;
-        let timer = TimerFd::new(ClockId::CLOCK_MONOTONIC, flags)?;
-        #[expect(unsafe_code, reason = "tokio takes any descriptor on trust")]
-        // SAFETY: `Descriptor` owns the timer, so the descriptor stays open and the same.
-        let descriptor =
-            unsafe { AsyncFd::register_with_interest(Descriptor(timer), Interest::READABLE) }?;
+    pub fn new() -> nix::Result<Self> {
         Ok(Self {
-            descriptor,
-            epoch,
+            descriptor: TimerFd::new(ClockId::CLOCK_MONOTONIC, TimerFlags::TFD_CLOEXEC)?,
             armed: None,
         })
     }
 
-    pub fn now(&self) -> Time {
-        Time::ZERO + (monotonic() - self.epoch)
-    }
-
-    /// Waits until `due`. Safe to cancel.
-    pub async fn until(&mut self, due: Time) -> io::Result<()> {
-        while self.now() < due {
-            if self.armed.replace(due) != Some(due) {
-                let reading = TimeSpec::nanoseconds((self.epoch + (due - Time::ZERO)).nanos());
-                let absolute = TimerSetTimeFlags::TFD_TIMER_ABSTIME;
-                let Descriptor(timer) = self.descriptor.get_ref();
-                timer.set(Expiration::OneShot(reading), absolute)?;
-            }
-            // Setting the timer again clears its count, so that is never read.
-            self.descriptor.readable().await?.clear_ready();
+    /// Waits until `due` at the latest, or until `socket` or `pipe` can be read. Says whether
+    /// `pipe` can.
+    pub fn wait(
+        &mut self,
+        due: Time,
+        socket: BorrowedFd,
+        pipe: Option<BorrowedFd>,
+    ) -> nix::Result<bool> {
+        if due <= monotonic() {
+            return Ok(false);
         }
-        Ok(())
+        // Setting the timer again clears its count, so that is never read.
+        if self.armed.replace(due) != Some(due) {
+            let expiration = Expiration::OneShot((due - Time::ZERO).duration().into());
+            (self.descriptor).set(expiration, TimerSetTimeFlags::TFD_TIMER_ABSTIME)?;
+        }
+        let watched = [self.descriptor.as_fd(), socket].into_iter().chain(pipe);
+        let mut watched: Vec<_> = watched
+            .map(|it| PollFd::new(it, PollFlags::POLLIN))
+            .collect();
+        match poll(&mut watched, PollTimeout::NONE) {
+            Ok(_) | Err(Errno::EINTR) => Ok(watched.get(2).and_then(PollFd::any) == Some(true)),
+            Err(error) => Err(error),
+        }
     }
 }

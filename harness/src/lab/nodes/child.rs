@@ -5,9 +5,8 @@ use std::net::{SocketAddr, UdpSocket};
 
 use anyhow::{Context, Result, bail};
 use fairlag_nodes::node::Node;
-use fairlag_nodes::quic::{self, Driver, Identity, Listener, Observer, PULSE, Schedule, monotonic};
+use fairlag_nodes::quic::{self, Driver, Observer, PULSE, Schedule, monotonic};
 use fairlag_nodes::{Span, Time};
-use futures_util::future::{Either, select};
 use nix::sys::signal::{SigEvent, SigevNotify, Signal};
 use nix::sys::socket::{setsockopt, sockopt};
 use nix::sys::time::{TimeSpec, TimeValLike};
@@ -17,8 +16,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::database::Database;
-use super::protocol::{self, Briefing, Order, Report};
-use crate::lab::disturbance::Punctuality;
+use super::protocol::{self, Briefing, Order, Progress, Report};
 use crate::lab::system::{self, Priority};
 
 const SOCKET_BUFFER: usize = 4 << 20;
@@ -32,20 +30,6 @@ where
 {
     nix::sys::prctl::set_name(c"fairlag")?;
     let briefing: Briefing<S> = protocol::read(stdin()).context("no briefing came")?;
-    let runtime = tokio::runtime::Builder::new_current_thread()
-        .enable_all()
-        .build()?;
-    let result = runtime.block_on(serve::<N, S>(briefing));
-    // A thread may still be waiting for an order.
-    runtime.shutdown_background();
-    result
-}
-
-async fn serve<N, S>(briefing: Briefing<S>) -> Result<()>
-where
-    N: Node + From<S>,
-    N::Event: Serialize + DeserializeOwned,
-{
     let report = |report: Report<N::Event>| protocol::write(stdout(), &report);
     let (address, identity) = (briefing.address, &briefing.identity);
     let open = || briefing.database.as_deref().map(Database::open).transpose();
@@ -53,11 +37,14 @@ where
     let (mut driver, database, epoch);
     if let Some((at, incarnation)) = briefing.restart {
         report(Report::Listening)?;
-        next_order().await?;
+        next_order()?;
         report(Report::Connected)?;
-        epoch = start_order().await?;
-        let wait = epoch + (at - Time::ZERO) - monotonic();
-        pulsing::<N::Event, _>(tokio::time::sleep(wait.duration())).await?;
+        epoch = start_order()?;
+        let left = || epoch + (at - Time::ZERO) - monotonic();
+        while left() > Span::ZERO {
+            report(Report::Waiting)?;
+            std::thread::sleep(left().min(PULSE).duration());
+        }
         database = open()?;
         let stored = database.as_ref().map(Database::events).transpose()?;
         node.recover(
@@ -65,18 +52,22 @@ where
             incarnation,
             stored.unwrap_or_default(),
         );
-        driver = Driver::<N>::new(listen(address, identity)?, briefing.peers)?;
+        driver = Driver::<N>::new(listen(address)?, identity, briefing.peers)?;
     } else {
         database = open()?;
-        let listener = listen(address, identity)?;
+        let socket = listen(address)?;
         report(Report::Listening)?;
-        next_order().await?;
+        next_order()?;
         let peers = briefing.peers.len();
-        driver = Driver::<N>::new(listener, briefing.peers)?;
-        pulsing::<N::Event, _>(driver.all_connected()).await??;
+        driver = Driver::<N>::new(socket, identity, briefing.peers)?;
+        while !driver.connect(PULSE)? {
+            report(Report::Waiting)?;
+        }
         eprintln!("connected to {peers} peers");
         report(Report::Connected)?;
-        epoch = start_order().await?;
+        // No order is left in stdin's buffer, since each comes only after the report before it.
+        driver.wait_for(stdin())?;
+        epoch = start_order()?;
     }
     let is_real_time = system::run_in_real_time(Priority::Node);
     eprintln!(
@@ -88,6 +79,7 @@ where
     let _fuse = crash.map(kill_at).transpose()?;
     let schedule = Schedule {
         epoch,
+        start: briefing.restart.map_or(Time::ZERO, |(at, _)| at),
         end: briefing.end,
         counted: briefing.counted,
         clock_offset: briefing.clock_offset,
@@ -97,29 +89,29 @@ where
         database,
         epoch,
         is_doomed: crash.is_some(),
-        events: Vec::new(),
-        punctuality: Punctuality::default(),
+        progress: Progress::default(),
     };
-    let traffic = driver.run(node, schedule, &mut diary).await?;
+    let traffic = driver.run(node, schedule, &mut diary)?;
     eprintln!("finished");
     diary.pulse();
-    report(Report::Finished(diary.punctuality, traffic))?;
-    // Leaving now would close the connections of nodes that are still finishing.
-    drop(next_order().await);
-    Ok(())
+    report(Report::Finished(traffic))?;
+    // Nodes that are still finishing need their acknowledgements.
+    Ok(driver.wait_for(stdin())?)
 }
 
-fn listen(address: SocketAddr, identity: &Identity) -> Result<Listener> {
+fn listen(address: SocketAddr) -> Result<UdpSocket> {
     let socket = UdpSocket::bind(address)?;
+    setsockopt(&socket, sockopt::SndBufForce, &SOCKET_BUFFER)
+        .or_else(|_| setsockopt(&socket, sockopt::SndBuf, &SOCKET_BUFFER))?;
     setsockopt(&socket, sockopt::RcvBufForce, &SOCKET_BUFFER)
         .or_else(|_| setsockopt(&socket, sockopt::RcvBuf, &SOCKET_BUFFER))?;
     eprintln!("listening on {address}");
-    Ok(Listener::new(socket, identity)?)
+    Ok(socket)
 }
 
 /// Gives the epoch.
-async fn start_order() -> Result<Time> {
-    match next_order().await? {
+fn start_order() -> Result<Time> {
+    match next_order()? {
         Order::Start { epoch } => Ok(epoch),
         Order::Connect => bail!("the order to start did not come"),
     }
@@ -138,21 +130,8 @@ fn kill_at(time: Time) -> Result<Timer> {
     Ok(timer)
 }
 
-/// Read on another thread, so that QUIC goes on answering meanwhile.
-async fn next_order() -> Result<Order> {
-    tokio::task::spawn_blocking(|| protocol::read(stdin())).await?
-}
-
-/// Awaits `work`, telling the harness meanwhile that this node is alive.
-async fn pulsing<E: Serialize, T>(work: impl Future<Output = T>) -> Result<T> {
-    let mut work = std::pin::pin!(work);
-    loop {
-        let pause = std::pin::pin!(tokio::time::sleep(PULSE.duration()));
-        match select(&mut work, pause).await {
-            Either::Left((result, _)) => return Ok(result),
-            Either::Right(_) => protocol::write(stdout(), &Report::<E>::Alive(Vec::new()))?,
-        }
-    }
+fn next_order() -> Result<Order> {
+    protocol::read(stdin())
 }
 
 struct Diary<N: Node> {
@@ -160,8 +139,7 @@ struct Diary<N: Node> {
     epoch: Time,
     /// If so, events are reported before their messages leave, so that the kill loses none.
     is_doomed: bool,
-    events: Vec<(Time, N::Event)>,
-    punctuality: Punctuality,
+    progress: Progress<N::Event>,
 }
 
 impl<N: Node<Event: Serialize>> Observer<N::Event> for Diary<N> {
@@ -176,7 +154,8 @@ impl<N: Node<Event: Serialize>> Observer<N::Event> for Diary<N> {
             eprintln!("cannot write to the database: {error}");
             std::process::exit(1);
         }
-        self.events.extend(events.into_iter().map(|it| (at, it)));
+        let events = events.into_iter().map(|it| (at, it));
+        self.progress.events.extend(events);
         if self.is_doomed {
             self.pulse();
         }
@@ -184,16 +163,25 @@ impl<N: Node<Event: Serialize>> Observer<N::Event> for Diary<N> {
 
     fn broken(&mut self, error: quic::Error) {
         eprintln!("{error}");
-        drop(protocol::write(stdout(), &Report::<N::Event>::Broken));
+        self.lost(1);
+    }
+
+    fn lost(&mut self, packets: u64) {
+        self.progress.lost += packets;
     }
 
     fn woke(&mut self, at: Time, lateness: Span) {
-        let done = self.epoch + (at - Time::ZERO);
-        self.punctuality.record(done - lateness, done);
+        self.progress.timers.record(at - lateness, at);
+    }
+
+    fn worked(&mut self, due: Time, done: Time) {
+        let origin = self.epoch - Time::ZERO;
+        self.progress.stalls.record(due + origin, done + origin);
     }
 
     fn pulse(&mut self) {
-        let report = Report::Alive(std::mem::take(&mut self.events));
+        self.progress.sent = monotonic();
+        let report = Report::Running(std::mem::take(&mut self.progress));
         // Fails only if the harness has gone, and then this process is being killed.
         drop(protocol::write(stdout(), &report));
     }

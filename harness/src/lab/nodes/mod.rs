@@ -18,10 +18,11 @@ use serde::de::DeserializeOwned;
 pub use child::serve_node;
 pub use processes::Logs;
 
-use super::disturbance::Disturbance;
-use super::vigil::Vigil;
+use super::disturbance::{Disturbance, Punctuality, Stalls};
 use super::{Lab, Options, address};
 use crate::experiment::{Recording, Stage};
+use crate::results::record::STALL;
+use crate::topology::{Direction, Network};
 use processes::Processes;
 use protocol::{Briefing, Order, Report};
 
@@ -56,32 +57,53 @@ pub fn play<S: Serialize, E: DeserializeOwned + Send + 'static>(
     processes.order_all(&Order::Connect)?;
     processes.gather("connect", limit, |_, it| matches!(it, Report::Connected))?;
 
-    let vigil = Vigil::new();
+    let vigil = options.vigil();
     vigil.keep_until(Time::MAX);
     let epoch = monotonic() + NOTICE + NOTICE_PER_NODE * stage.nodes.len() as i64;
     let length = stage.end - Time::ZERO;
     lab.count_changes_from(epoch + (stage.warm - Time::ZERO));
     processes.order_all(&Order::Start { epoch })?;
     let mut events = Vec::new();
-    let mut timers = Vec::new();
+    let mut timers = Punctuality::default();
     let mut traffic = vec![Traffic::default(); stage.nodes.len()];
-    let mut broken = 0;
+    let mut lost = 0;
     let lives = lives(stage);
+    let origin = epoch - Time::ZERO;
+    let mut stalls = vec![Stalls::default(); lives.len()];
+    let starts = lives
+        .iter()
+        .map(|it| it.restart.map_or(Time::ZERO, |(at, _)| at));
+    let mut last_reports: Vec<_> = starts.map(|at| at + origin).collect();
     processes.gather("finish", epoch + length + CONNECTING, |process, report| {
         let id = lives[process.index()].node;
         progress((monotonic() - epoch).millis() / length.millis());
         match report {
-            Report::Alive(logged) => events.extend(logged.into_iter().map(|(at, it)| (at, id, it))),
-            Report::Broken => broken += 1,
-            Report::Finished(punctuality, counts) => {
+            Report::Running(progress) => {
+                events.extend(progress.events.into_iter().map(|(at, it)| (at, id, it)));
+                timers.absorb(&progress.timers);
+                stalls[process.index()].append(progress.stalls);
+                last_reports[process.index()] = progress.sent;
+                lost += progress.lost;
+            }
+            Report::Finished(counts) => {
                 traffic[id.index()] = counts;
-                timers.push((stage.nodes[id.index()].name.clone(), punctuality));
                 return true;
             }
-            Report::Listening | Report::Connected | Report::Doomed(_) => {}
+            Report::Listening | Report::Connected | Report::Waiting | Report::Doomed(_) => {}
         }
         false
     })?;
+
+    // A node that was killed in a stall could not report it, but its next report was overdue.
+    for ((life, stalls), last) in lives.iter().zip(&mut stalls).zip(last_reports) {
+        let crash = life.crash.map(|at| at.min(stage.end) + origin);
+        if let Some(crash) = crash.filter(|&at| at - last > PULSE + STALL) {
+            stalls.record(last, crash);
+        }
+    }
+    let names = lives
+        .iter()
+        .map(|it| stage.nodes[it.node.index()].name.clone());
 
     let overflowed = lab.wiring.overflowed_datagrams()?;
     let books = lab.finish()?;
@@ -95,8 +117,9 @@ pub fn play<S: Serialize, E: DeserializeOwned + Send + 'static>(
         traffic,
         disturbance: Some(Disturbance {
             timers,
+            nodes: names.zip(stalls).collect(),
             links: books.punctuality,
-            lost: books.overloaded + overflowed + broken,
+            lost: books.overloaded + overflowed + lost,
         }),
     })
 }
@@ -130,6 +153,18 @@ fn lives<S>(stage: &Stage<S>) -> Vec<Life> {
     first.chain(later).collect()
 }
 
+/// By how much the slowest packet of each direction can be slower than its quickest, whatever changes.
+fn reordering(network: &Network) -> HashMap<Direction, Span> {
+    let mut delays = HashMap::new();
+    for (direction, path) in network.all_states() {
+        let (least, most) = (path.shortest_delay(), path.longest_delay());
+        let (shortest, longest) = delays.entry(direction).or_insert((least, most));
+        (*shortest, *longest) = (least.min(*shortest), most.max(*longest));
+    }
+    let spread = |(direction, (shortest, longest))| (direction, longest - shortest);
+    delays.into_iter().map(spread).collect()
+}
+
 fn start<S: Serialize, E: DeserializeOwned + Send + 'static>(
     stage: &Stage<S>,
     lab: &Lab,
@@ -142,17 +177,21 @@ fn start<S: Serialize, E: DeserializeOwned + Send + 'static>(
         SocketAddr::from((address(node.host), *port))
     });
     let addresses: Vec<_> = addresses.collect();
-    let peer = |id: NodeId, dial| Peer {
+    let reordering = reordering(stage.network);
+    let way =
+        |from: NodeId, to: NodeId| (stage.nodes[from.index()].host, stage.nodes[to.index()].host);
+    let peer = |of: NodeId, id: NodeId, dial| Peer {
         id,
         name: stage.nodes[id.index()].name.clone(),
         address: addresses[id.index()],
         dial,
+        reordering: reordering.get(&way(of, id)).copied().unwrap_or_default(),
     };
     let mut peers = vec![Vec::new(); stage.nodes.len()];
     for (node, id) in stage.nodes.iter().zip((0..).map(NodeId)) {
         for &dialled in &node.dials {
-            peers[id.index()].push(peer(dialled, true));
-            peers[dialled.index()].push(peer(id, false));
+            peers[id.index()].push(peer(id, dialled, true));
+            peers[dialled.index()].push(peer(dialled, id, false));
         }
     }
 

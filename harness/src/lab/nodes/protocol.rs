@@ -12,7 +12,7 @@ use fairlag_nodes::{Span, Time};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::lab::disturbance::Punctuality;
+use crate::lab::disturbance::{Punctuality, Stalls};
 
 /// The first thing that a node reads.
 #[derive(Serialize, Deserialize)]
@@ -45,13 +45,37 @@ pub enum Order {
 pub enum Report<E> {
     Listening,
     Connected,
-    /// With the events since the last. Nodes write no files, whose stalls would disturb them.
-    Alive(Vec<(Time, E)>),
-    /// A connection has failed.
-    Broken,
+    /// The node waits for its connections, or for its time to start.
+    Waiting,
+    Running(Progress<E>),
     /// The node will be killed at this reading of the monotonic clock, as briefed.
     Doomed(Time),
-    Finished(Punctuality, Traffic),
+    Finished(Traffic),
+}
+
+/// What has happened since a node's last report, so that a node which is killed takes little with
+/// it. Nodes write no files, whose stalls would disturb them.
+#[derive(Serialize, Deserialize)]
+pub struct Progress<E> {
+    /// When it was sent, on the monotonic clock.
+    pub sent: Time,
+    pub events: Vec<(Time, E)>,
+    pub timers: Punctuality,
+    pub stalls: Stalls,
+    /// Packets that its socket or QUIC lost, and connections that failed.
+    pub lost: u64,
+}
+
+impl<E> Default for Progress<E> {
+    fn default() -> Self {
+        Self {
+            sent: Time::ZERO,
+            events: Vec::new(),
+            timers: Punctuality::default(),
+            stalls: Stalls::default(),
+            lost: 0,
+        }
+    }
 }
 
 pub fn encode(message: &impl Serialize) -> Result<Vec<u8>> {

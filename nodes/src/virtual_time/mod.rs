@@ -1,5 +1,9 @@
 //! Internal. Drives nodes in virtual time, where computing takes no time at all.
 
+pub(crate) mod recovery;
+#[cfg(test)]
+mod tests;
+
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 
@@ -8,6 +12,7 @@ use postcard::ser_flavors::Size;
 use crate::agenda::Agenda;
 use crate::node::{Delivery, Node, NodeId, Output, Traffic};
 use crate::{Span, Time};
+pub use recovery::RoundTrip;
 
 /// What happens to packets between nodes. Each call's `now` is at least the last one's.
 pub trait Network {
@@ -25,8 +30,15 @@ pub trait Network {
         Some(now)
     }
 
-    /// How long a sender takes to notice that a reliable message was lost.
-    fn retry_after(&self, from: NodeId, to: NodeId) -> Span;
+    /// From this follows when a sender notices that a reliable message was lost.
+    fn round_trip(&self, _now: Time, _from: NodeId, _to: NodeId) -> RoundTrip {
+        RoundTrip::default()
+    }
+
+    /// Not used.
+    fn retry_after(&self, _from: NodeId, _to: NodeId) -> Span {
+        Span::ZERO
+    }
 }
 
 pub struct Simulation<N: Node, W> {
@@ -34,6 +46,8 @@ pub struct Simulation<N: Node, W> {
     network: W,
     agenda: Agenda<Task<N>>,
     streams: HashMap<(NodeId, NodeId), Stream<N::Message>>,
+    /// By sender and receiver.
+    losses: HashMap<(NodeId, NodeId), Losses<N::Message>>,
     out: Output<N>,
     counted: Range<Time>,
 }
@@ -51,6 +65,8 @@ struct Member<N: Node> {
 
 enum Task<N: Node> {
     Wake(NodeId),
+    /// Sender and receiver.
+    Probe(NodeId, NodeId),
     Resend(Packet<N::Message>),
     Queue(Packet<N::Message>),
     Deliver(Packet<N::Message>),
@@ -65,8 +81,18 @@ struct Packet<M> {
     incarnations: (u32, u32),
     /// Its place in the stream, if it is reliable.
     place: Option<u64>,
+    /// When it was last sent.
+    sent: Time,
     bytes: usize,
     message: M,
+}
+
+/// Reliable messages that were lost, and that their sender does not yet know to be.
+struct Losses<M> {
+    packets: Vec<Packet<M>>,
+    /// When the sender next probes, and how often it has done so in vain.
+    probe: Time,
+    probes: u32,
 }
 
 /// The reliable messages from one node to another.
@@ -94,6 +120,7 @@ impl<N: Node, W: Network> Simulation<N, W> {
             network,
             agenda: Agenda::default(),
             streams: HashMap::new(),
+            losses: HashMap::new(),
             out: Output::<N>::default(),
             counted: Time::MIN..Time::MAX,
         };
@@ -128,6 +155,7 @@ impl<N: Node, W: Network> Simulation<N, W> {
                         self.step(now, id, None, &mut log);
                     }
                 }
+                Task::Probe(from, to) => self.probe(now, from, to),
                 Task::Resend(packet) if self.is_connected(&packet) => self.send(now, packet),
                 Task::Resend(_) => {}
                 Task::Queue(packet) => self.queue(now, packet, &mut log),
@@ -152,6 +180,7 @@ impl<N: Node, W: Network> Simulation<N, W> {
         fresh.recover(now + member.clock_offset, member.incarnation, stored);
         member.node = Some(fresh);
         self.streams.retain(|&(from, to), _| from != id && to != id);
+        self.losses.retain(|&(from, to), _| from != id && to != id);
         self.set_alarm(now, id);
     }
 
@@ -166,7 +195,8 @@ impl<N: Node, W: Network> Simulation<N, W> {
         is_current && lives(packet.from) && lives(packet.to)
     }
 
-    fn send(&mut self, now: Time, packet: Packet<N::Message>) {
+    fn send(&mut self, now: Time, mut packet: Packet<N::Message>) {
+        packet.sent = now;
         match self.network.cross(now, packet.from, packet.to) {
             Some(crossed) => self.agenda.add(crossed, Task::Queue(packet)),
             None => self.lose(now, packet),
@@ -185,9 +215,56 @@ impl<N: Node, W: Network> Simulation<N, W> {
     }
 
     fn lose(&mut self, now: Time, packet: Packet<N::Message>) {
-        if packet.place.is_some() {
-            let retry = now + self.network.retry_after(packet.from, packet.to);
-            self.agenda.add(retry, Task::Resend(packet));
+        let Packet { from, to, .. } = packet;
+        if packet.place.is_none() {
+            return;
+        }
+        let losses = self.losses.entry((from, to)).or_insert_with(|| {
+            let timeout = self.network.round_trip(now, from, to).probe_timeout(0);
+            let probe = now.max(packet.sent + timeout);
+            self.agenda.add(probe, Task::Probe(from, to));
+            Losses {
+                packets: Vec::new(),
+                probe,
+                probes: 0,
+            }
+        });
+        losses.packets.push(packet);
+    }
+
+    /// A sender that has heard nothing sends two probes, which are acknowledged at once.
+    fn probe(&mut self, now: Time, from: NodeId, to: NodeId) {
+        let losses = self.losses.get_mut(&(from, to));
+        let Some(losses) = losses.filter(|it| it.probe == now) else {
+            return;
+        };
+        let round_trip = self.network.round_trip(now, from, to);
+        let arrivals = [(); 2].map(|()| self.network.cross(now, from, to));
+        if let Some(arrival) = arrivals.into_iter().flatten().min() {
+            return self.notice_losses((from, to), now, arrival, round_trip);
+        }
+        losses.probes += 1;
+        losses.probe = now + round_trip.probe_timeout(losses.probes);
+        self.agenda.add(losses.probe, Task::Probe(from, to));
+    }
+
+    /// A packet that left at `sent` is acknowledged at `acknowledged`. That reveals the losses up to it.
+    fn notice_losses(
+        &mut self,
+        way: (NodeId, NodeId),
+        sent: Time,
+        acknowledged: Time,
+        round_trip: RoundTrip,
+    ) {
+        let Some(losses) = self.losses.get_mut(&way) else {
+            return;
+        };
+        for lost in losses.packets.extract_if(.., |it| it.sent <= sent) {
+            let resend = round_trip.resend(lost.sent, acknowledged);
+            self.agenda.add(resend, Task::Resend(lost));
+        }
+        if losses.packets.is_empty() {
+            self.losses.remove(&way);
         }
     }
 
@@ -195,6 +272,11 @@ impl<N: Node, W: Network> Simulation<N, W> {
         let Packet { from, to, .. } = packet;
         if packet.incarnations != self.incarnations(from, to) {
             return;
+        }
+        if self.losses.contains_key(&(from, to)) {
+            let round_trip = self.network.round_trip(now, from, to);
+            let acknowledged = now + round_trip.mean_acknowledgement_delay();
+            self.notice_losses((from, to), packet.sent, acknowledged, round_trip);
         }
         let Some(place) = packet.place else {
             return self.step(now, to, Some(packet), log);
@@ -266,6 +348,7 @@ impl<N: Node, W: Network> Simulation<N, W> {
             to,
             incarnations: self.incarnations(from, to),
             place,
+            sent: Time::MIN,
             bytes: bytes.expect("counting bytes cannot fail"),
             message,
         }

@@ -1,0 +1,69 @@
+//! When a lost reliable message arrives. `quic/tests` holds QUIC itself to the same times.
+
+use super::*;
+
+const DELAY: Span = Span::from_millis(10);
+
+/// Sends a reliable message at time zero, and then a datagram at each of its times.
+struct Talker(Vec<Time>);
+
+impl Node for Talker {
+    type Message = bool;
+    type Event = ();
+
+    fn receive(&mut self, _: Time, _: NodeId, is_reliable: bool, out: &mut Output<Self>) {
+        out.events.extend(is_reliable.then_some(()));
+    }
+
+    fn wake(&mut self, _: Time, out: &mut Output<Self>) {
+        match self.0.remove(0) {
+            Time::ZERO => out.send_reliably(NodeId(1), true),
+            _ => out.send(NodeId(1), false),
+        }
+    }
+
+    fn deadline(&self) -> Option<Time> {
+        self.0.first().copied()
+    }
+
+    fn finish(&self, _: &mut Output<Self>) {}
+}
+
+/// Loses what is sent up to that time.
+struct Outage(Time);
+
+impl Network for Outage {
+    fn cross(&mut self, now: Time, _: NodeId, _: NodeId) -> Option<Time> {
+        (now > self.0).then_some(now + DELAY)
+    }
+
+    fn round_trip(&self, _: Time, _: NodeId, _: NodeId) -> RoundTrip {
+        RoundTrip {
+            mean: DELAY * 2,
+            deviation: Span::ZERO,
+        }
+    }
+}
+
+fn resent_after_millis(outage: i64, datagrams: &[i64]) -> f64 {
+    let at = |millis| Time::ZERO + Span::from_millis(millis);
+    let times = [0].iter().chain(datagrams).map(|&it| at(it));
+    let nodes = [Talker(times.collect()), Talker(Vec::new())];
+    let simulation = Simulation::new(nodes.map(|it| (it, Span::ZERO)), Outage(at(outage)));
+    let mut arrivals = Vec::new();
+    simulation.run(at(10_000), |at, _, ()| arrivals.push(at));
+    assert_eq!(arrivals.len(), 1);
+    (arrivals[0] - DELAY - Time::ZERO).millis()
+}
+
+#[test]
+fn the_acknowledgement_of_a_later_packet_reveals_a_loss() {
+    assert_eq!(resent_after_millis(0, &[5, 10]), 5.0 + 20.0 + 25.0 / 2.0);
+}
+
+#[test]
+fn a_silent_sender_probes_and_waits_twice_as_long_each_time() {
+    let timeout = 20.0 + 1.0 + 25.0;
+    assert_eq!(resent_after_millis(0, &[]), timeout + 20.0);
+    assert_eq!(resent_after_millis(200, &[]), 7.0 * timeout + 20.0);
+}
