@@ -8,6 +8,7 @@ use serde::de::DeserializeOwned;
 
 use super::bypass::Bypass;
 use crate::node::Delivery;
+use crate::virtual_time::recovery::longest_probe_timeout;
 use crate::{Span, Time};
 
 /// The largest reliable message.
@@ -27,6 +28,8 @@ pub(super) struct Connection {
     receiving: Option<StreamId>,
     unwritten: BytesMut,
     undecoded: BytesMut,
+    /// When to probe, if QUIC itself would wait too long.
+    probe: Option<Instant>,
 }
 
 impl Connection {
@@ -40,11 +43,29 @@ impl Connection {
             receiving: None,
             unwritten: BytesMut::new(),
             undecoded: BytesMut::new(),
+            probe: None,
         }
     }
 
     pub fn is_established(&self) -> bool {
         self.bypass.is_some() && !self.quic.is_closed()
+    }
+
+    /// When to call [`Self::wake`]. Ask after each [`Self::transmit`].
+    pub fn next_timeout(&mut self, now: Instant) -> Option<Instant> {
+        let round_trip = Span::from_nanos(self.quic.rtt().as_nanos() as i64);
+        let latest = now + longest_probe_timeout(round_trip).duration();
+        let timeout = self.quic.poll_timeout();
+        let is_too_late = self.is_established() && timeout > Some(latest);
+        self.probe = is_too_late.then_some(self.probe.unwrap_or(latest));
+        self.probe.or(timeout)
+    }
+
+    pub fn wake(&mut self, now: Instant) {
+        self.quic.handle_timeout(now);
+        if self.probe.take_if(|due| *due <= now).is_some() {
+            self.quic.ping();
+        }
     }
 
     /// Takes a QUIC packet, and says whether quinn accepted it.

@@ -163,7 +163,7 @@ impl<M: Serialize + DeserializeOwned> Peers<M> {
             if let Some(entry) = self.connections.get_mut(&handle)
                 && entry.alarm.take_if(|alarm| *alarm == due).is_some()
             {
-                entry.connection.quic.handle_timeout(instant);
+                entry.connection.wake(instant);
                 self.read(now, now, handle);
             }
         }
@@ -205,7 +205,7 @@ impl<M: Serialize + DeserializeOwned> Peers<M> {
             let to = connection.quic.remote_address();
             let sent = connection.transmit((now, instant), |packet| send(to, packet));
             // Each packet puts a timer off. Waking in vain now and then costs less than following it.
-            if let Some(timeout) = connection.quic.poll_timeout() {
+            if let Some(timeout) = connection.next_timeout(instant) {
                 let due = Time::from_nanos((timeout - self.zero).as_nanos() as i64);
                 if entry.alarm.is_none_or(|alarm| due < alarm) {
                     entry.alarm = Some(due);

@@ -12,8 +12,12 @@ pub const ACKNOWLEDGEMENT_DELAYS: RangeInclusive<Span> =
 pub const TIME_THRESHOLD: f32 = 1.5;
 /// RFC 9002's `kGranularity`.
 const GRANULARITY: Span = Span::from_millis(1);
-/// quinn doubles its probe time-out this often at most.
-const MOST_DOUBLINGS: u32 = 16;
+
+/// The longest that a sender waits between probes. QUIC alone would go on doubling that wait, and so
+/// might stay silent after an outage for as long again.
+pub fn longest_probe_timeout(round_trip: Span) -> Span {
+    (round_trip + *ACKNOWLEDGEMENT_DELAYS.end()) * 2
+}
 
 /// What a sender knows of a path.
 #[derive(Clone, Copy, Debug, Default)]
@@ -37,7 +41,8 @@ impl RoundTrip {
     pub(crate) fn probe_timeout(self, probes: u32) -> Span {
         let margin = GRANULARITY.max(self.deviation * 4);
         let timeout = self.mean + margin + self.longest_acknowledgement_delay();
-        timeout * (1 << probes.min(MOST_DOUBLINGS))
+        let longest = longest_probe_timeout(self.mean);
+        longest.min(timeout * (1 << probes.min(16)))
     }
 
     /// When a packet that was lost at `sent` goes again, if the receiver acknowledges a later one

@@ -62,8 +62,11 @@ fn the_acknowledgement_of_a_later_packet_reveals_a_loss() {
 }
 
 #[test]
-fn a_silent_sender_probes_and_waits_twice_as_long_each_time() {
+fn a_silent_sender_probes_and_waits_twice_as_long_each_time_up_to_a_limit() {
     let timeout = 20.0 + 1.0 + 25.0;
     assert_eq!(resent_after_millis(0, &[]), timeout + 20.0);
     assert_eq!(resent_after_millis(200, &[]), 7.0 * timeout + 20.0);
+    let longest = 2.0 * (20.0 + 100.0);
+    let expected = 7.0 * timeout + 20.0 * longest + 20.0;
+    assert_eq!(resent_after_millis(5000, &[]), expected);
 }

@@ -290,6 +290,22 @@ fn quic_sends_a_lost_message_again_when_the_simulator_does() {
 }
 
 #[test]
+fn a_reliable_message_soon_follows_the_end_of_a_long_outage_and_then_the_probes_stop() {
+    for outage in [1000, 3000, 8000, 60_000].map(millis) {
+        let mut pair = Pair::<u8>::connected(millis(10), Span::ZERO);
+        pair.path = Box::new(|| None);
+        pair.client.send(SERVER, Delivery::Reliable, &1);
+        pair.pass(outage);
+        pair.path = Box::new(|| Some(millis(10)));
+        // The longest wait for a probe, its acknowledgement's trip and wait, and the message's trip.
+        pair.pass(millis(240 + 20 + 25 + 10));
+        assert_eq!(pair.heard().len(), 1, "after {outage}");
+        pair.pass(millis(2000));
+        assert_eq!(pair.client.deadline().or(pair.server.deadline()), None);
+    }
+}
+
+#[test]
 fn a_malformed_or_oversized_message_costs_its_connection_and_the_peer_may_dial_again() {
     for (message, delivery, cause) in [
         (vec![0xff], Delivery::Datagram, "utf-8"),
