@@ -39,7 +39,7 @@ impl BackEnd {
         match links {
             Links::Userspace => Ok(Self::Userspace),
             Links::Netem => netem::try_kernel().map(|()| Self::Netem).context(
-                "--links netem needs the kernel's sch_netem, sch_htb, sch_tbf and cls_u32; \
+                "--links netem needs the kernel's sch_netem, sch_prio, sch_tbf and cls_u32; \
                  install its extra modules, or use --links userspace",
             ),
             Links::Auto => Ok(match netem::try_kernel() {

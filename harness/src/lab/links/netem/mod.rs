@@ -14,32 +14,41 @@ use crate::lab::{Namespace, netlink, wiring};
 use crate::link::{Path, Rate};
 use crate::topology::{Direction, HostId, Network};
 use changes::Running;
-use request::{Egress, Lane, Request};
+use request::{Egress, Inflow, Lane, Request};
 
 /// Builds one lane with every part in a namespace of its own. That also loads the kernel's modules.
 pub(super) fn try_kernel() -> Result<()> {
     let path = Path {
-        rate: Some(Rate::from_bits_per_second(1_000_000)),
+        // tbf logs a warning if its bucket is smaller than loopback's MTU.
+        rate: Some(Rate::from_bits_per_second(1_000_000_000)),
         ..Path::default()
     };
-    let loopback = Egress(wiring::LOOPBACK_INDEX);
+    let inflow = Inflow {
+        source: 0,
+        address: Ipv4Addr::LOCALHOST,
+        path,
+        seed: 0,
+    };
     netlink::talk(&Namespace::new()?, async |kernel| {
-        send_all(&kernel, loopback.closed()).await?;
-        let lane = loopback.lane(0).open(Ipv4Addr::LOCALHOST, &path, 0);
-        send_all(&kernel, lane).await
+        send_all(&kernel, Egress(wiring::LOOPBACK_INDEX).open(&[inflow])).await
     })
 }
 
 pub(super) fn start(network: &Network, seed: u64, router: &Namespace) -> Result<Running> {
     let mut seeds = Pcg64Mcg::seed_from_u64(seed);
+    let mut inflows: Vec<_> = network.hosts.ids().map(|_| Vec::new()).collect();
+    for (&(from, to), &path) in &network.paths {
+        inflows[to.index()].push(Inflow {
+            source: from.index(),
+            address: wiring::address(from),
+            path,
+            seed: seeds.random(),
+        });
+    }
     netlink::talk(router, async |kernel| {
-        for host in network.hosts.ids() {
-            send_all(&kernel, Egress(wiring::port(host)).closed()).await?;
+        for (host, inflows) in network.hosts.ids().zip(&inflows) {
+            send_all(&kernel, Egress(wiring::port(host)).open(inflows)).await?;
             route_to(&kernel, host).await?;
-        }
-        for (&direction, path) in &network.paths {
-            let source = wiring::address(direction.0);
-            send_all(&kernel, lane(direction).open(source, path, seeds.random())).await?;
         }
         Ok(())
     })

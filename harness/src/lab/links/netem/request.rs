@@ -9,17 +9,20 @@ use rtnetlink::Handle;
 use rtnetlink::packet_core::{
     DefaultNla, NLM_F_ACK, NLM_F_CREATE, NLM_F_REQUEST, NetlinkMessage, NetlinkPayload,
 };
-use rtnetlink::packet_route::RouteNetlinkMessage::{
-    self, NewQueueDiscipline, NewTrafficClass, NewTrafficFilter,
-};
+use rtnetlink::packet_route::RouteNetlinkMessage::{self, NewQueueDiscipline, NewTrafficFilter};
 use rtnetlink::packet_route::tc::{TcAttribute, TcMessage};
 
 use crate::link::{Distribution, Path, Rate};
 
-/// The handle `1:`, of each interface's HTB.
-const HTB: u32 = 1 << 16;
-/// The class of whatever no filter matches.
-const UNMATCHED: u32 = 0xfff0;
+/// Where the numbers of each kind of qdisc begin. A netem's is below them all.
+const PRIO_NUMBERS: u32 = 0x1000;
+const PFIFO_NUMBERS: u32 = 0x2000;
+const TBF_NUMBERS: u32 = 0x4000;
+/// A prio has at most 16 bands. Its first takes whatever no filter matches.
+const BRANCHES: usize = 15;
+/// As a parent, these stand for the interface itself, and for wherever the qdisc already is.
+const ROOT: u32 = u32::MAX;
+const UNCHANGED: u32 = 0;
 /// The most packets on their way along one path. netem counts those that are merely delayed.
 const IN_FLIGHT: u32 = 1 << 20;
 /// Without a table netem takes 32 random bits modulo the width. Up to here that moves the mean by
@@ -52,35 +55,67 @@ impl Request {
 #[derive(Clone, Copy)]
 pub struct Egress(pub u32);
 
+/// One path, at the interface towards its end.
+pub struct Inflow {
+    /// The position in `hosts` of its start.
+    pub source: usize,
+    pub address: Ipv4Addr,
+    pub path: Path,
+    pub seed: u64,
+}
+
 impl Egress {
-    /// An HTB that drops everything. Left alone, it would pass unmatched packets undelayed.
-    pub fn closed(self) -> [Request; 3] {
-        const INIT: u16 = 2;
-        let (version, rate_to_quantum) = (3, 10);
-        let options = attribute(INIT, &words([version, rate_to_quantum, UNMATCHED, 0, 0]));
-        [
-            self.queue("htb", u32::MAX, HTB, options),
-            self.class(UNMATCHED),
-            self.queue("pfifo", HTB | UNMATCHED, UNMATCHED << 16, words([0])),
-        ]
+    /// A tree of prio qdiscs that sorts packets into a lane for each inflow, and drops all others.
+    ///
+    /// prio asks every band for a packet, whatever length the band reports. HTB and its like log a
+    /// warning for each netem that holds one back. They also stop asking a netem that seems empty,
+    /// as one does whose packets wait in its tbf, on kernels without commit f8d4bc455047.
+    pub fn open(self, inflows: &[Inflow]) -> Vec<Request> {
+        self.sort(ROOT, inflows, &mut 0)
+    }
+
+    fn sort(self, parent: u32, inflows: &[Inflow], prios_made: &mut u32) -> Vec<Request> {
+        let [prio, pfifo] = [PRIO_NUMBERS, PFIFO_NUMBERS].map(|it| (it + *prios_made) << 16);
+        *prios_made += 1;
+        let depth = inflows.len().saturating_sub(1).checked_ilog(BRANCHES);
+        let groups = inflows.chunks(BRANCHES.pow(depth.unwrap_or(0)));
+        let (bands, all_to_first_band) = (1 + groups.len().max(1) as u32, [0; 4]);
+        let options = [words([bands]), words(all_to_first_band)].concat();
+        let mut requests = vec![
+            self.queue("prio", parent, prio, options),
+            self.queue("pfifo", prio | 1, pfifo, words([0])),
+        ];
+        for (group, band) in groups.zip(prio + 2..) {
+            requests.extend(match group {
+                [only] => self.lane(only.source).open(band, &only.path, only.seed),
+                _ => self.sort(band, group, prios_made),
+            });
+            requests.extend(group.iter().map(|it| self.filter(prio, it.address, band)));
+        }
+        requests
     }
 
     /// The lane of the host at this position in `hosts`.
     pub fn lane(self, source: usize) -> Lane {
         Lane {
             egress: self,
-            number: source as u32 + 2,
+            number: source as u32 + 1,
         }
     }
 
-    /// A class that only sorts: it has 34 Gbit/s, and a second's worth of tokens.
-    fn class(self, number: u32) -> Request {
-        const PARAMETERS: u16 = 1;
-        let (rate, ticks, quantum) = (rate_spec(u32::MAX), 1 << 24, 1 << 16);
-        let parameters = [&rate[..], &rate, &words([ticks, ticks, quantum, 0, 0])].concat();
-        let options = attribute(PARAMETERS, &parameters);
-        let message = NewTrafficClass(self.message("htb", HTB, HTB | number, options));
-        let kind = "htb";
+    fn filter(self, prio: u32, source: Ipv4Addr, band: u32) -> Request {
+        const CLASS: u16 = 1;
+        const SELECTOR: u16 = 5;
+        const SOURCE_OFFSET: u32 = 12;
+        let (terminal, keys) = (1, 1);
+        let key = [&[0xff; 4][..], &source.octets(), &words([SOURCE_OFFSET, 0])].concat();
+        let selector = [&[terminal, 0, keys, 0][..], &[0; 12], &key].concat();
+        let class = attribute(CLASS, &words([band]));
+        let options = [class, attribute(SELECTOR, &selector)].concat();
+        let mut message = self.message("u32", prio, 0, options);
+        let (priority, protocol) = (1 << 16, (libc::ETH_P_IP as u16).to_be());
+        message.header.info = priority | u32::from(protocol);
+        let (kind, message) = ("u32", NewTrafficFilter(message));
         Request { kind, message }
     }
 
@@ -102,7 +137,7 @@ impl Egress {
     }
 }
 
-/// What one source's packets pass through on one interface: a class, its netem, and perhaps a tbf.
+/// What one source's packets pass through on one interface: a netem, and perhaps a tbf.
 #[derive(Clone, Copy)]
 pub struct Lane {
     egress: Egress,
@@ -110,11 +145,9 @@ pub struct Lane {
 }
 
 impl Lane {
-    pub fn open(self, source: Ipv4Addr, path: &Path, seed: u64) -> Vec<Request> {
-        let class = self.egress.class(self.number);
-        let mut requests = vec![class, self.netem(path, seed, true)];
+    fn open(self, band: u32, path: &Path, seed: u64) -> Vec<Request> {
+        let mut requests = vec![self.netem(band, path, seed)];
         requests.extend(path.rate.map(|rate| self.tbf(rate, path.queue)));
-        requests.push(self.filter(source));
         requests
     }
 
@@ -123,29 +156,13 @@ impl Lane {
         // Setting a tbf refills its bucket.
         let differs = (before.rate, before.queue) != (path.rate, path.queue);
         let rate = path.rate.filter(|_| differs);
-        let mut requests = vec![self.netem(path, seed, false)];
+        let mut requests = vec![self.netem(UNCHANGED, path, seed)];
         requests.extend(rate.map(|rate| self.tbf(rate, path.queue)));
         requests
     }
 
-    fn filter(self, source: Ipv4Addr) -> Request {
-        const CLASS: u16 = 1;
-        const SELECTOR: u16 = 5;
-        const SOURCE_OFFSET: u32 = 12;
-        let (terminal, keys) = (1, 1);
-        let key = [&[0xff; 4][..], &source.octets(), &words([SOURCE_OFFSET, 0])].concat();
-        let selector = [&[terminal, 0, keys, 0][..], &[0; 12], &key].concat();
-        let class = attribute(CLASS, &words([HTB | self.number]));
-        let options = [class, attribute(SELECTOR, &selector)].concat();
-        let mut message = self.egress.message("u32", HTB, 0, options);
-        let (priority, protocol) = (1 << 16, (libc::ETH_P_IP as u16).to_be());
-        message.header.info = priority | u32::from(protocol);
-        let (kind, message) = ("u32", NewTrafficFilter(message));
-        Request { kind, message }
-    }
-
     /// An old netem keeps any table or rate that a change omits, but never its seed.
-    fn netem(self, path: &Path, seed: u64, is_new: bool) -> Request {
+    fn netem(self, parent: u32, path: &Path, seed: u64) -> Request {
         const TABLE: u16 = 2;
         const LOSS: u16 = 5;
         const GILBERT_ELLIOTT: u16 = 2;
@@ -166,7 +183,7 @@ impl Lane {
         }
         let is_plain = path.distribution == Distribution::Uniform
             && path.jitter <= WIDEST_WITHOUT_TABLE
-            && is_new;
+            && parent != UNCHANGED;
         if path.jitter > Span::ZERO && !is_plain {
             let entries = path.distribution.table().iter();
             let table: Vec<u8> = entries.flat_map(|entry| entry.to_ne_bytes()).collect();
@@ -179,7 +196,7 @@ impl Lane {
         }
         // Kernels before 6.6 ignore it.
         add(SEED, &seed.to_ne_bytes());
-        (self.egress).queue("netem", HTB | self.number, self.number << 16, options)
+        (self.egress).queue("netem", parent, self.number << 16, options)
     }
 
     fn tbf(self, rate: Rate, queue: Span) -> Request {
@@ -194,7 +211,7 @@ impl Lane {
             attribute(RATE64, &rate.bytes_per_second().to_ne_bytes()),
             attribute(BURST, &words([narrow(rate.bucket_bytes())])),
         ];
-        let (parent, handle) = (self.number << 16 | 1, (0x4000 + self.number) << 16);
+        let (parent, handle) = (self.number << 16 | 1, (TBF_NUMBERS + self.number) << 16);
         self.egress.queue("tbf", parent, handle, options.concat())
     }
 }
