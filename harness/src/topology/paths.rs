@@ -138,19 +138,31 @@ fn burst(item: &Item) -> Checked<f64> {
 
 /// A packet cannot arrive before it was sent, so wide jitter would raise the mean.
 fn check_jitter(path: &Path, blamed: &Item) -> Checked<()> {
-    let widest = path.distribution.widest_jitter(path.delay);
-    if path.jitter <= widest {
+    let (delay, jitter) = (path.delay, path.jitter);
+    let widest = path.distribution.widest_jitter(delay);
+    if jitter <= widest {
         return Ok(());
     }
     let rounded = |span: Span| Span::from_micros(span.nanos() / 1000);
+    let mut message = format!("jitter of {jitter} is too wide for a one-way delay of {delay}");
     let mean = rounded(path.mean_delay() + Span::from_nanos(500));
-    blamed.fault(
-        format!(
-            "jitter is too wide for the delay: the mean would be {mean}, not {}",
-            path.delay
-        ),
-        format!("lower jitter to {} or raise the delay", rounded(widest)),
-    )
+    // Just past the limit, the mean has hardly moved.
+    if mean - delay > delay / 100 {
+        message += &format!(
+            ": no packet can arrive before it was sent, so the mean would be {mean}, not {delay}"
+        );
+    }
+    let limit = match path.distribution {
+        Distribution::Uniform => "uniform jitter may be at most the",
+        Distribution::Pareto => "pareto jitter may be at most the",
+        Distribution::ParetoNormal => "paretonormal jitter may be at most 0.8 of the",
+        Distribution::Normal => "normal jitter may be at most a third of the",
+    };
+    let remedy = format!(
+        "lower jitter to {} or raise the delay: {limit} delay, which is half the round trip",
+        rounded(widest)
+    );
+    blamed.fault(message, remedy)
 }
 
 /// Runs of losses are at least one packet apart.

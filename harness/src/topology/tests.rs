@@ -93,6 +93,29 @@ fn only_the_round_trip_is_halved() {
 }
 
 #[test]
+fn jitter_just_past_its_limit_is_refused_by_the_rule_and_not_by_an_unmoved_mean() {
+    for (shape, jitter, rule, widest) in [
+        ("pareto", 50, "at most the delay", "40ms"),
+        ("uniform", 41, "at most the delay", "40ms"),
+        ("paretonormal", 33, "0.8 of the delay", "32ms"),
+        ("normal", 14, "a third of the delay", "13.333ms"),
+    ] {
+        let file = |jitter: &str| {
+            let path = format!("rtt = '80ms', jitter = '{jitter}', distribution = '{shape}'");
+            format!("hosts = ['a', 'b']\ndefault_path = {{ {path} }}")
+        };
+        let source = file(&format!("{jitter}ms"));
+        let BadInput(message) = Topology::parse("t", "t", &source, Vec::new())
+            .err()
+            .unwrap();
+        for words in ["one-way delay of 40ms\n", rule, &format!("to {widest}")] {
+            assert!(message.contains(words), "{message}");
+        }
+        parse(&file(widest));
+    }
+}
+
+#[test]
 fn a_one_way_path_has_no_way_back_but_by_the_default_path() {
     let source = "hosts = ['a', 'b', 'c']\npaths = [{ from = 'a', to = 'b', delay = '7ms' }]\n";
     let delays = |source: &str| {
