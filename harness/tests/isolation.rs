@@ -4,7 +4,8 @@ mod exec_support;
 #[path = "exec_support/unprivileged.rs"]
 mod unprivileged;
 
-use std::io::{BufRead, BufReader};
+use std::fs::File;
+use std::io::{BufRead, BufReader, Write};
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
@@ -109,6 +110,23 @@ fn a_program_that_ignores_sigterm_is_killed() {
     assert_eq!(first_line(&mut child), "up");
     signal(&child, Signal::SIGTERM);
     assert_eq!(child.wait().unwrap().code(), Some(128 + 9));
+}
+
+#[test]
+fn ctrl_c_reaches_a_program_that_has_a_process_group_of_its_own() {
+    let desk = Desk::new("");
+    let terminal = nix::pty::openpty(None, None).unwrap();
+    let words = "--default-signal=INT setsid --ctty";
+    let mut command = desk.command("env", words);
+    command
+        .arg(FAIRLAG)
+        .args("exec lab.toml a -- timeout 20 sh -c".split(' '));
+    command.arg("echo up; exec sleep 20").stdin(terminal.slave);
+    let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
+    assert_eq!(first_line(&mut child), "up");
+    let mut keyboard = File::from(terminal.master);
+    keyboard.write_all(b"\x03").unwrap();
+    assert_eq!(child.wait().unwrap().code(), Some(128 + 2));
 }
 
 #[test]

@@ -19,6 +19,11 @@ fn in_a(desk: &Desk, words: &str) -> String {
     .0
 }
 
+fn test_user() -> String {
+    std::env::var("FAIRLAG_TEST_USER")
+        .expect("FAIRLAG_TEST_USER must name an unprivileged account with passwordless sudo")
+}
+
 fn round_trips(ping: &str) -> Vec<f64> {
     let times = ping.split("time=").skip(1);
     times
@@ -150,8 +155,7 @@ fn an_outer_firewall_that_drops_everything_has_no_effect() {
 
 #[test]
 fn under_sudo_programs_and_files_are_the_invoking_user_s() {
-    let name = std::env::var("FAIRLAG_TEST_USER")
-        .expect("FAIRLAG_TEST_USER must name an unprivileged account with passwordless sudo");
+    let name = test_user();
     let user = nix::unistd::User::from_name(&name).unwrap().unwrap();
     let desk = Desk::new("commands = [{ host = 'b', run = ['true'] }]");
     fs::set_permissions(desk.path(""), fs::Permissions::from_mode(0o777)).unwrap();
@@ -194,4 +198,76 @@ fn the_tutorial_s_game_fails_its_gate_until_it_is_mended() {
         .filter_map(|it| it.strip_prefix("status "))
         .collect();
     assert_eq!(statuses, ["0", "0", "1", "0", "0"], "{out}\n{errors}");
+}
+
+#[test]
+fn packets_that_an_altered_interface_drops_are_not_blamed_on_the_lab_s_load() {
+    let down = "commands = [{ host = 'b', run = ['sh', '-c', 'ip link set eth0 down; iperf3 -s'], \
+                ready_port = 5201 }]";
+    for (keys, mtu, bytes, words) in [
+        (
+            "",
+            600,
+            1000,
+            "2 packets to a were dropped, since they were larger than its MTU",
+        ),
+        ("", 9000, 4000, "its MTU was raised to 9000"),
+        (
+            down,
+            1500,
+            100,
+            "2 packets to b were dropped, since its eth0 was taken down",
+        ),
+    ] {
+        let desk = Desk::new(keys);
+        let mut root = desk.command("unshare", "--map-root-user");
+        root.arg(FAIRLAG)
+            .args("exec lab.toml a -- sh -c".split(' '));
+        root.arg(format!(
+            "ip link set eth0 mtu {mtu}; ping -c 2 -i 0.1 -W 0.2 -s {bytes} b"
+        ));
+        let (_, errors) = expect(1, &mut root);
+        assert!(
+            errors.contains(words) && !errors.contains("overloaded"),
+            "{errors}"
+        );
+    }
+}
+
+#[test]
+fn a_graphical_program_opens_a_display_whose_cookie_is_under_the_machine_s_name() {
+    let desk = Desk::new("");
+    // The display's sockets are in a network namespace and a /tmp that only this test sees.
+    let script = r#"cp "$0" fairlag && mount --bind . /tmp && cd /tmp || exit
+        xauth add :7 . 0123456789abcdef0123456789abcdef && cp $XAUTHORITY before
+        Xvfb :7 -auth $XAUTHORITY -nolock -noreset -displayfd 3 3>ready &
+        for _ in $(seq 400); do test -s ready && break; sleep 0.05; done
+        export DISPLAY=:7
+        XAUTHORITY=absent xdpyinfo >/dev/null; echo $?
+        ./fairlag exec lab.toml b -- xdpyinfo >/dev/null; echo $?
+        kill $!
+        cmp before $XAUTHORITY"#;
+    let mut command = desk.command("unshare", "--map-root-user --net --mount sh -c");
+    command
+        .args([script, FAIRLAG])
+        .env("XAUTHORITY", "/tmp/cookies");
+    let (out, errors) = expect(0, &mut command);
+    assert_eq!(out, "1\n0\n", "{errors}");
+}
+
+#[test]
+fn under_sudo_programs_get_the_user_s_runtime_directory_back() {
+    let name = test_user();
+    let user = nix::unistd::User::from_name(&name).unwrap().unwrap();
+    let desk = Desk::new("");
+    fs::set_permissions(desk.path(""), fs::Permissions::from_mode(0o777)).unwrap();
+    let directory = format!("/run/user/{}", user.uid);
+    let script = format!(
+        "mount -t tmpfs tmpfs /run && install -d -o {name} {directory} &&
+         SUDO_UID={} SUDO_GID={} \"$0\" exec lab.toml a -- printenv XDG_RUNTIME_DIR",
+        user.uid, user.gid
+    );
+    let mut command = desk.command("sudo", "-n unshare --mount sh -c");
+    let (out, _) = expect(0, command.args([&script, FAIRLAG]));
+    assert_eq!(out.trim(), directory);
 }

@@ -114,7 +114,7 @@ fn netem(options: &Options) -> Finding {
     };
     Finding::fine("netem", state.into()).unless(
         is_missing,
-        "both give the same network; for netem, try `sudo modprobe -a sch_netem sch_htb sch_tbf \
+        "both give the same network; for netem, try `sudo modprobe -a sch_netem sch_prio sch_tbf \
          cls_u32`",
     )
 }

@@ -9,7 +9,7 @@ use fairlag_nodes::quic::monotonic;
 
 use crate::bad_input::{BadInput, refuse};
 use crate::lab::programs::{Background, Foreground, Interrupted, Launcher, Site};
-use crate::lab::{self, Books, Captures, Interrupt, KeepAwake, Lab, Logs};
+use crate::lab::{self, Books, Captures, InFlight, Interrupt, KeepAwake, Lab, Logs, Obstacles};
 use crate::report::printable;
 use crate::results::Store;
 use crate::results::record::{Engine, STALL};
@@ -95,8 +95,12 @@ fn execute(arguments: &Arguments) -> Result<u8> {
     lab.count_changes_from(monotonic());
     let site = Site::new(&lab, out)?;
     let status = foreground.run(&arguments.command, host, &launcher, &site, &mut background)?;
+    if let Some(packets) = InFlight::after(&lab, network, host)? {
+        foreground.await_delivery(packets, &mut background)?;
+    }
     drop(background);
-    warn_of_error(&lab.finish()?);
+    let obstacles = Obstacles::find(&lab, network, options.back_end)?;
+    warn_of_error(&lab.finish()?, &obstacles);
     Ok(status)
 }
 
@@ -134,12 +138,15 @@ fn default_store(name: &str) -> Result<Store> {
 }
 
 /// Says so if the network was not the one that the file describes.
-fn warn_of_error(books: &Books) {
-    if books.overloaded > 0 {
+fn warn_of_error(books: &Books, obstacles: &Obstacles) {
+    for warning in &obstacles.warnings {
+        eprintln!("warning: {warning}");
+    }
+    let overloaded = books.overloaded.saturating_sub(obstacles.explained);
+    if overloaded > 0 {
         eprintln!(
-            "warning: the lab was overloaded and dropped {} packets, apart from the configured \
-             loss; send less, or give the paths a `rate`",
-            books.overloaded
+            "warning: the lab was overloaded and dropped {overloaded} packets, apart from the \
+             configured loss; send less, or give the paths a `rate`"
         );
     }
     if let Some(lateness) = books.punctuality.summary().filter(|it| it.p99 > STALL) {

@@ -1,32 +1,30 @@
 //! Makes the hosts' names resolve, in the sandbox's mount namespace alone.
 
 use std::collections::HashSet;
-use std::fs::{self, Permissions};
-use std::os::unix::fs::PermissionsExt;
+use std::fs;
 use std::path::Path;
 
-use anyhow::{Context, Result};
-use nix::mount::{MntFlags, MsFlags, mount, umount2};
+use anyhow::Result;
 
 use super::address;
+use super::cover::cover;
 use crate::topology::Hosts;
 
 const HOSTS: &str = "/etc/hosts";
 const SWITCH: &str = "/etc/nsswitch.conf";
 /// A cache that would answer with the machine's own names.
 const NAME_CACHE: &str = "/var/run/nscd/socket";
-/// Our files are made in memory mounted here for a moment. It is the one directory sure to exist.
-const SCRATCH: &str = "/proc";
+const READABLE: u32 = 0o644;
 
 pub fn install(hosts: &Hosts) -> Result<()> {
-    cover(HOSTS, &table(hosts))?;
+    cover(HOSTS, table(hosts), READABLE)?;
     if let Ok(switch) = fs::read_to_string(SWITCH) {
         let is_kept = |line: &&str| !line.trim_start().starts_with("hosts");
         let lines: Vec<_> = switch.lines().filter(is_kept).collect();
-        cover(SWITCH, &(lines.join("\n") + "\nhosts: files\n"))?;
+        cover(SWITCH, lines.join("\n") + "\nhosts: files\n", READABLE)?;
     }
     if Path::new(NAME_CACHE).exists() {
-        cover(NAME_CACHE, "")?;
+        cover(NAME_CACHE, "", READABLE)?;
     }
     Ok(())
 }
@@ -46,18 +44,4 @@ fn table(hosts: &Hosts) -> String {
         table.push('\n');
     }
     table
-}
-
-/// Shows `content` in the place of the file at `path`.
-fn cover(path: &str, content: &str) -> Result<()> {
-    let (none, memory) = (None::<&str>, Some("tmpfs"));
-    let attempt = || -> Result<()> {
-        mount(memory, SCRATCH, memory, MsFlags::empty(), none)?;
-        let file = Path::new(SCRATCH).join("file");
-        fs::write(&file, content)?;
-        fs::set_permissions(&file, Permissions::from_mode(0o644))?;
-        mount(Some(&file), path, none, MsFlags::MS_BIND, none)?;
-        Ok(umount2(SCRATCH, MntFlags::MNT_DETACH)?)
-    };
-    attempt().with_context(|| format!("cannot give the lab its own {path}"))
 }

@@ -2,15 +2,19 @@
 
 mod capture;
 mod congestion;
+mod cover;
 mod disturbance;
 mod host_names;
+mod in_flight;
 pub mod links;
 mod namespace;
 mod netlink;
 mod nodes;
+mod obstacles;
 pub mod precision;
 pub mod programs;
 mod sandbox;
+mod sockets;
 mod system;
 mod vigil;
 pub mod wiring;
@@ -22,8 +26,10 @@ use fairlag_nodes::Time;
 
 pub use capture::Captures;
 pub use disturbance::Disturbance;
+pub use in_flight::InFlight;
 pub use links::{BackEnd, Books};
 pub use nodes::{Logs, play, serve_node};
+pub use obstacles::Obstacles;
 pub use sandbox::{Interrupt, write_as_invoking_user};
 pub use vigil::KeepAwake;
 pub use wiring::address;
@@ -58,6 +64,7 @@ pub struct Machine {
 /// Moves into a sandbox in which labs can be built. Call it before any thread starts.
 pub fn prepare(links: Links, interrupt: Interrupt) -> Result<Options> {
     sandbox::enter(interrupt)?;
+    wiring::try_namespace()?;
     let back_end = BackEnd::choose(links)?;
     Ok(Options {
         back_end,

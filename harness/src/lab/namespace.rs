@@ -11,18 +11,37 @@ use nix::sched::{CloneFlags, setns, unshare};
 const READ_ONLY: &str = "/proc/sys is mounted read-only, as it is in most containers. Start the \
     container with --privileged or --security-opt systempaths=unconfined, or use --engine sim";
 
+/// A kind of namespace, and the word for it in the kernel's limit on their number.
+pub(super) type Kind = (CloneFlags, &'static str);
+pub(super) const NETWORK: Kind = (CloneFlags::CLONE_NEWNET, "net");
+pub(super) const PROCESSES: Kind = (CloneFlags::CLONE_NEWPID, "pid");
+pub(super) const MOUNTS: Kind = (CloneFlags::CLONE_NEWNS, "mnt");
+pub(super) const HOSTNAME: Kind = (CloneFlags::CLONE_NEWUTS, "uts");
+
+pub(super) const NOT_ALLOWED: &str = "cannot make network namespaces. Run this with sudo, or use \
+    --engine sim. Without root it takes user namespaces, which \
+    kernel.apparmor_restrict_unprivileged_userns = 1 denies (as on Ubuntu 24.04), as does \
+    user.max_user_namespaces = 0; a container needs --privileged. The kernel said";
+
+/// Moves this thread into a new namespace.
+pub(super) fn create((flag, word): Kind) -> Result<()> {
+    match unshare(flag) {
+        Err(Errno::ENOSPC) => bail!(
+            "the kernel allows no more namespaces, since user.max_{word}_namespaces is 0 or used \
+             up. That binds root too. Have it raised, as with `sysctl \
+             user.max_{word}_namespaces=10000`, or use --engine sim"
+        ),
+        result => result.context(NOT_ALLOWED),
+    }
+}
+
 /// Lives while this value, or a process or socket inside it, does.
 pub struct Namespace(File);
 
 impl Namespace {
     pub fn new() -> Result<Self> {
         let home = Self::current()?;
-        match unshare(CloneFlags::CLONE_NEWNET) {
-            Err(Errno::ENOSPC) => {
-                bail!("the kernel allows no more network namespaces; raise user.max_net_namespaces")
-            }
-            result => result.context("cannot make a network namespace")?,
-        }
+        create(NETWORK)?;
         let made = Self::current();
         home.switch_to()?;
         made
@@ -59,6 +78,17 @@ impl Namespace {
     /// Reads a file of this namespace under `/proc/net`.
     pub fn statistics(&self, file: &str) -> Result<String> {
         self.enter(|| Ok(fs::read_to_string(format!("/proc/thread-self/net/{file}"))?))
+    }
+
+    /// One of the counters in `/proc/net/snmp`.
+    pub fn counter(&self, protocol: &str, name: &str) -> Result<u64> {
+        let table = self.statistics("snmp")?;
+        let mut rows =
+            (table.lines()).filter_map(|it| it.strip_prefix(protocol)?.strip_prefix(':'));
+        let mut row = || rows.next().unwrap_or_default().split(' ');
+        let count = row().zip(row()).find(|it| it.0 == name);
+        let count = count.and_then(|it| it.1.parse().ok());
+        count.with_context(|| format!("the kernel has no count of {protocol} {name}"))
     }
 
     fn current() -> Result<Self> {

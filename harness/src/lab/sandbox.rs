@@ -16,12 +16,8 @@ use nix::sys::signalfd::{SignalFd, siginfo};
 use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
 use nix::unistd::{self, ForkResult, Gid, Pid, Uid};
 
+use super::namespace::{self, NOT_ALLOWED};
 use super::system;
-
-const NOT_ALLOWED: &str = "cannot make network namespaces. Run this with sudo, or use --engine \
-    sim. Without root it takes user namespaces, which kernel.apparmor_restrict_unprivileged_userns \
-    = 1 denies (as on Ubuntu 24.04), as does user.max_user_namespaces = 0; a container needs \
-    --privileged. The kernel said";
 
 /// What Ctrl-C does.
 #[derive(Clone, Copy)]
@@ -52,7 +48,14 @@ pub(super) fn identify(received: &siginfo) -> Result<(Signal, bool)> {
 
 /// Returns in the sandbox. The calling process exits when that ends, with the same status.
 pub fn enter(interrupt: Interrupt) -> Result<()> {
-    unshare_all().context(NOT_ALLOWED)?;
+    match namespace::create(namespace::NETWORK) {
+        Err(error) if error.is::<Errno>() => {
+            enter_user_namespace().context(NOT_ALLOWED)?;
+            namespace::create(namespace::NETWORK)?;
+        }
+        result => result?,
+    }
+    namespace::create(namespace::PROCESSES)?;
     let signals = interrupt.signals();
     let unblocked = signals.thread_swap_mask(SigmaskHow::SIG_BLOCK)?;
     let (parent_lives, held_by_parent) = std::io::pipe()?;
@@ -73,7 +76,7 @@ pub fn enter(interrupt: Interrupt) -> Result<()> {
     // Each host is held by a descriptor, and each node by two.
     let (_, most) = getrlimit(Resource::RLIMIT_NOFILE)?;
     setrlimit(Resource::RLIMIT_NOFILE, most.min(1 << 16), most)?;
-    unshare(CloneFlags::CLONE_NEWNS).context(NOT_ALLOWED)?;
+    namespace::create(namespace::MOUNTS)?;
     let none = None::<&str>;
     mount(none, "/", none, MsFlags::MS_REC | MsFlags::MS_SLAVE, none).context(NOT_ALLOWED)?;
     // Containers that mask parts of /proc refuse a new one. The old one then serves, though it
@@ -83,17 +86,14 @@ pub fn enter(interrupt: Interrupt) -> Result<()> {
     Ok(())
 }
 
-fn unshare_all() -> Result<()> {
-    let namespaces = CloneFlags::CLONE_NEWNET | CloneFlags::CLONE_NEWPID;
-    if unshare(namespaces).is_ok() {
-        return Ok(());
-    }
+/// Gives an ordinary user the right to make the other namespaces.
+fn enter_user_namespace() -> Result<()> {
     let (user, group) = (unistd::geteuid(), unistd::getegid());
     unshare(CloneFlags::CLONE_NEWUSER)?;
     std::fs::write("/proc/self/setgroups", "deny")?;
     std::fs::write("/proc/self/uid_map", format!("{user} {user} 1"))?;
     std::fs::write("/proc/self/gid_map", format!("{group} {group} 1"))?;
-    Ok(unshare(namespaces)?)
+    Ok(())
 }
 
 /// Waits for the sandbox to end, and gives the status to exit with.

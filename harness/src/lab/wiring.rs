@@ -5,6 +5,7 @@ use std::os::fd::AsRawFd;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use fairlag_nodes::Span;
 use futures_util::TryStreamExt;
 use rtnetlink::packet_route::link::{InfoData, InfoVeth, LinkAttribute, State};
 use rtnetlink::{Handle, LinkUnspec, LinkVeth, RouteMessageBuilder};
@@ -20,10 +21,12 @@ pub const GATEWAY: Ipv4Addr = Ipv4Addr::new(SUBNET[0], SUBNET[1], 255, 254);
 /// Every host has this hardware address, so a relayed frame needs no rewriting.
 pub const HOST_MAC: [u8; 6] = [2, 0, 0, 0, 0, 1];
 const HOST_INTERFACE: &str = "eth0";
-const HOST_INDEX: u32 = 1000;
+pub const HOST_INDEX: u32 = 1000;
 pub const LOOPBACK_INDEX: u32 = 1;
 /// Above the indices of the tunnel devices that some kernels put in every namespace.
 const FIRST_PORT: u32 = 2000;
+/// The most that a host holds in parts of datagrams.
+const REASSEMBLY_BYTES: u32 = 256 << 20;
 
 pub fn address(host: HostId) -> Ipv4Addr {
     let (block, place) = (host.index() / PER_BLOCK, host.index() % PER_BLOCK);
@@ -69,9 +72,11 @@ impl Wiring {
             Ok(())
         })
         .context("cannot make the lab's veth pairs")?;
+        let longest = network.all_states().map(|(_, it)| it.longest_delay()).max();
         for host in hosts.ids() {
             let name = &hosts[host].alias;
-            configure(host, wiring.host(host), options)
+            set_up_reassembly(wiring.host(host), longest.unwrap_or_default())
+                .and_then(|()| configure(host, wiring.host(host), options))
                 .with_context(|| format!("cannot set up {name}"))?;
         }
         netlink::talk(&wiring.router, async |router| {
@@ -89,31 +94,39 @@ impl Wiring {
 
     /// Datagrams that reached a host whose socket had no room for them.
     pub fn overflowed_datagrams(&self) -> Result<u64> {
-        let overflowed = |host: &Namespace| {
-            let table = host.statistics("snmp")?;
-            let mut rows = table.lines().filter(|line| line.starts_with("Udp:"));
-            let (names, counts) = rows.next().zip(rows.next()).context("no UDP counters")?;
-            let mut counters = names.split(' ').zip(counts.split(' '));
-            let count = counters.find(|&(name, _)| name == "RcvbufErrors");
-            Ok(count
-                .context("no count of UDP overflows")?
-                .1
-                .parse::<u64>()?)
-        };
+        let overflowed = |host: &Namespace| host.counter("Udp", "RcvbufErrors");
         self.hosts.iter().map(overflowed).sum()
     }
+}
+
+/// Fails as [`Wiring::new`] would if this machine lets no namespace be made and set up.
+pub(super) fn try_namespace() -> Result<()> {
+    set_up_reassembly(&quiet_namespace()?, Span::ZERO)
+}
+
+/// Has a host wait for every fragment that the network may still deliver, and for no others.
+fn set_up_reassembly(host: &Namespace, longest_delay: Span) -> Result<()> {
+    // Linux gives up on a datagram once 64 fragments of others have come between two of its own,
+    // as jitter soon makes them.
+    host.set("ipv4/ipfrag_max_dist", "0")?;
+    // Datagrams that lost a fragment fill the memory for this, and then no fragment is taken in.
+    let seconds = longest_delay.duration().as_secs() + 2;
+    host.set("ipv4/ipfrag_time", &seconds.to_string())?;
+    // Older kernels allow a namespace no more than the machine itself has.
+    let _ = host.set("ipv4/ipfrag_high_thresh", &REASSEMBLY_BYTES.to_string());
+    Ok(())
 }
 
 /// A namespace whose interfaces will send nothing unasked, whatever the machine's own settings.
 fn quiet_namespace() -> Result<Namespace> {
     let namespace = Namespace::new()?;
+    namespace.set("ipv4/ip_forward", "0")?;
+    namespace.set("ipv4/conf/all/rp_filter", "0")?;
+    namespace.set("ipv4/conf/default/rp_filter", "0")?;
     if std::path::Path::new("/proc/sys/net/ipv6").exists() {
         // The default covers interfaces still to come, and so leaves loopback its ::1.
         namespace.set("ipv6/conf/default/disable_ipv6", "1")?;
     }
-    namespace.set("ipv4/ip_forward", "0")?;
-    namespace.set("ipv4/conf/all/rp_filter", "0")?;
-    namespace.set("ipv4/conf/default/rp_filter", "0")?;
     Ok(namespace)
 }
 

@@ -9,4 +9,4 @@ mod path;
 
 pub use distribution::Distribution;
 pub use model::Model;
-pub use path::{Path, Rate};
+pub use path::{FRAME_BYTES, Path, Rate};

@@ -2,7 +2,7 @@
 
 use crate::lab::{Host, Lab};
 use crate::trace::{Stream, Trace};
-use crate::{assert_delay, assert_within, by_clock, slack};
+use crate::{assert_delay, assert_within, by_clock, machine, slack};
 
 /// Hosts `a` and `b`. Their paths start with `keys`, and take one of `changes` each second.
 fn changing(keys: &str, changes: &[&str]) -> (Lab, [Host; 2]) {
@@ -60,6 +60,7 @@ fn a_change_leaves_nothing_of_the_old_distribution_or_order() {
 
 #[test]
 fn a_rate_can_be_added_and_changed() {
+    let _quiet = machine::without_floods();
     let (lab, [a, b]) = changing("delay = '1ms'", &["rate = '8Mbit'", "rate = '4Mbit'"]);
     let flood = Stream {
         frame_bytes: 1000,

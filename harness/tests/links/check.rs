@@ -2,7 +2,7 @@
 
 use crate::exec_support::{FAIRLAG, expect};
 use crate::lab::{desk, fairlag};
-use crate::{assert_within, by_clock, number, table};
+use crate::{assert_within, by_clock, machine, number, table};
 
 /// A topology in which `hub` has a path to each of these hosts, with these keys.
 fn star(paths: &[(&str, &str)]) -> String {
@@ -25,6 +25,7 @@ const VERDICT: usize = 11;
 
 #[test]
 fn right_links_pass_and_show_delay_round_trip_and_reordering() {
+    let _quiet = machine::without_floods();
     let desk = desk(
         "hosts = ['a', 'b', 'c']
          paths = [
@@ -49,6 +50,7 @@ fn right_links_pass_and_show_delay_round_trip_and_reordering() {
 
 #[test]
 fn links_set_wrong_on_purpose_are_caught() {
+    let _flood = machine::flood();
     let (plain, jittery) = ("delay = '20ms'", "delay = '20ms', jitter = '4ms'");
     let ordered = &*format!("{jittery}, reorder = false");
     let cases = [
@@ -72,6 +74,7 @@ fn links_set_wrong_on_purpose_are_caught() {
 
 #[test]
 fn a_hundred_hosts_come_up_with_all_pairs_connected() {
+    let _flood = machine::flood();
     let hosts: Vec<_> = (0..100).map(|number| format!("h{number}")).collect();
     let keys = "default_path = { delay = '20ms' }";
     let desk = desk(&format!("hosts = {hosts:?}\n{keys}"));

@@ -81,6 +81,7 @@ impl Lab {
         Self::start(["a", "b"], &paths)
     }
 
+    /// `keys` may begin with `hosts`, to have more of them than get sockets.
     pub fn start<const N: usize>(names: [&str; N], keys: &str) -> (Self, [Host; N]) {
         Self::with_flags(names, keys, "")
     }
@@ -95,9 +96,11 @@ impl Lab {
         let commands =
             names.map(|it| format!("{{ host = '{it}', run = {run}, ready_port = {READY_PORT} }}"));
         let commands = commands.join(", ");
-        let desk = desk(&format!(
-            "hosts = {names:?}\n{keys}\ncommands = [{commands}]"
-        ));
+        let hosts = match keys.starts_with("hosts") {
+            true => String::new(),
+            false => format!("hosts = {names:?}"),
+        };
+        let desk = desk(&format!("{hosts}\n{keys}\ncommands = [{commands}]"));
         let hatch = UnixListener::bind(desk.path(HATCH)).unwrap();
         hatch.set_nonblocking(true).unwrap();
         let mut command = fairlag(&desk, "exec", flags);

@@ -67,6 +67,7 @@ fn datagrams_sent_as_one_batch_are_lost_one_by_one_and_fit_the_mtu() {
 #[test]
 fn tcp_learns_of_loss_only_from_its_peer_and_sends_that_share_again() {
     const BYTES: u64 = 8 << 20;
+    let _flood = crate::machine::flood();
     let (_lab, [a, b]) = Lab::start(
         ["a", "b"],
         "paths = [{ from = 'a', to = 'b', delay = '1ms', loss = '1%' }, { from = 'b', to = 'a' }]",
@@ -79,4 +80,25 @@ fn tcp_learns_of_loss_only_from_its_peer_and_sends_that_share_again() {
     // About 58 of 5,800 segments, and on a busy machine some that only seemed lost.
     let share = a.tcp_counter("RetransSegs") / a.tcp_counter("OutSegs");
     assert_within(share, 0.004..=crate::by_clock(0.017, 0.04));
+}
+
+#[test]
+fn large_datagrams_arrive_however_jitter_scatters_their_fragments() {
+    let (_lab, [a, b]) = Lab::pair("delay = '60ms', jitter = '30ms'");
+    let stream = Stream {
+        frame_bytes: 8042,
+        ..Stream::new(500, 1000)
+    };
+    assert_eq!(stream.send(&a, &b).lost(), 0);
+}
+
+#[test]
+fn datagrams_that_lost_a_fragment_take_no_others_with_them() {
+    let (_lab, [a, b]) = Lab::pair("loss = '5%'");
+    let stream = Stream {
+        frame_bytes: 20_042,
+        ..Stream::new(800, 500)
+    };
+    // Each has 14 fragments, so 1 - 0.95^14 = 0.51 are lost. Their remains take over 8 MB.
+    assert_within(stream.send(&a, &b).loss(), 0.44..=0.585);
 }

@@ -10,6 +10,7 @@ mod exec_support;
 mod game;
 mod lab;
 mod loss;
+mod machine;
 mod rate;
 mod reach;
 mod trace;

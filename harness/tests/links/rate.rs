@@ -60,3 +60,14 @@ fn both_ends_of_tcp_use_cubic_or_the_file_s_choice_whatever_the_machine_uses() {
         }
     }
 }
+
+#[test]
+fn the_tail_of_a_burst_leaves_the_queue_though_no_packet_follows() {
+    let (_lab, [a, b]) = Lab::pair("delay = '5ms', rate = '800kbit', queue = '1s'");
+    let burst = Stream {
+        frame_bytes: 1000,
+        longest: 200.0,
+        ..Stream::new(20, 4000)
+    };
+    assert_eq!(burst.send(&a, &b).lost(), 0);
+}

@@ -15,6 +15,8 @@ use crate::lab::Host;
 const HEADER_BYTES: usize = 42;
 /// The most that a stalled sender makes up for with a burst.
 const CATCH_UP: f64 = 20.0;
+/// Datagrams a second. A stream of fragmented ones is a flood too.
+const FLOOD: f64 = 5000.0;
 
 /// By the wall clock, which is the one that the kernel stamps arrivals with.
 pub fn now() -> f64 {
@@ -50,6 +52,8 @@ impl Stream {
     }
 
     pub fn send(self, from: &Host, to: &Host) -> Trace {
+        let is_flood = self.per_second >= FLOOD || self.frame_bytes > 1514;
+        let _flood = is_flood.then(crate::machine::flood);
         let payload_bytes = self.frame_bytes - HEADER_BYTES;
         if self.batch > 1 {
             setsockopt(&from.udp, sockopt::UdpGsoSegment, &(payload_bytes as i32)).unwrap();

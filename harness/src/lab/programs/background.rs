@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
+use std::net::IpAddr;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{ExitStatus, Stdio};
@@ -14,7 +15,7 @@ use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
 use super::launcher::{Launcher, Site, explain};
-use crate::lab::{Logs, Namespace, system};
+use crate::lab::{Logs, Namespace, sockets, system};
 use crate::report::printable;
 use crate::topology::Command;
 
@@ -72,13 +73,17 @@ impl Background {
         may_go_on: impl Fn() -> Result<()>,
     ) -> Result<()> {
         let awaited = self.running.last().expect("a count is at least one");
-        let id = awaited.id;
+        let (id, title) = (awaited.id, awaited.title.clone());
         let ended = awaited.fault(format!("ended without opening port {port}"));
         let slow = awaited.fault(format!(
             "did not open port {port} within {timeout} (`ready_timeout` allows more)"
         ));
         let mut limit = monotonic() + timeout;
-        while !is_open(host, port) {
+        let addresses = loop {
+            let addresses = listeners(host, port);
+            if !addresses.is_empty() {
+                break addresses;
+            }
             may_go_on()?;
             self.check()?;
             let has_ended = self.running.iter().all(|process| process.id != id);
@@ -89,6 +94,13 @@ impl Background {
                 return Err(if has_ended { ended() } else { slow() });
             }
             std::thread::sleep(POLL);
+        };
+        if addresses.iter().all(IpAddr::is_loopback) {
+            eprintln!(
+                "warning: {title} has port {port} open only at {}, where no other host can reach \
+                 it; have it listen on 0.0.0.0",
+                addresses[0]
+            );
         }
         Ok(())
     }
@@ -98,8 +110,14 @@ impl Background {
         std::iter::from_fn(super::reap).try_for_each(|(id, status)| self.ended(id, status))
     }
 
-    /// Takes note of the end of any process, and fails if that was a failure of one of ours.
-    pub(super) fn ended(&mut self, id: Pid, status: ExitStatus) -> Result<()> {
+    /// Takes note of the end of any process, and warns if that was a failure of one of ours.
+    pub(super) fn note_end(&mut self, id: Pid, status: ExitStatus) {
+        if let Err(failure) = self.ended(id, status) {
+            eprintln!("warning: {failure}");
+        }
+    }
+
+    fn ended(&mut self, id: Pid, status: ExitStatus) -> Result<()> {
         let place = self.running.iter().position(|process| process.id == id);
         match place.map(|place| self.running.remove(place)) {
             Some(process) if !status.success() => {
@@ -185,23 +203,9 @@ fn last_lines(log: &Path) -> std::io::Result<String> {
     Ok(text.lines().skip(skipped).map(quote).collect())
 }
 
-/// Reads the kernel's tables, so that the program is sent nothing.
-fn is_open(host: &Namespace, port: u16) -> bool {
-    const LISTENING: &str = "0A";
-    const UNCONNECTED: &str = "07";
-    let ending = format!(":{port:04X}");
-    let tables = [
-        ("tcp", LISTENING),
-        ("tcp6", LISTENING),
-        ("udp", UNCONNECTED),
-        ("udp6", UNCONNECTED),
-    ];
-    tables.into_iter().any(|(table, open)| {
-        // A kernel without IPv6 lacks two of them.
-        let sockets = host.statistics(table).unwrap_or_default();
-        sockets.lines().any(|socket| {
-            let fields: Vec<_> = socket.split_whitespace().take(4).collect();
-            matches!(fields[..], [_, local, _, state] if local.ends_with(&ending) && state == open)
-        })
-    })
+/// The addresses at which the port is open.
+fn listeners(host: &Namespace, port: u16) -> Vec<IpAddr> {
+    let sockets = sockets::list(host).into_iter();
+    let open = sockets.filter(|it| it.is_listening && it.local.port() == port);
+    open.map(|it| it.local.ip()).collect()
 }

@@ -1,23 +1,25 @@
 //! The one program that has the user's terminal, and whose end is the lab's.
 
+use std::cell::Cell;
 use std::ffi::OsString;
 use std::io::{ErrorKind, IsTerminal};
 use std::os::fd::AsFd;
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
+use std::time::Duration;
 
 use anyhow::Result;
-use fairlag_nodes::Time;
 use fairlag_nodes::quic::monotonic;
+use fairlag_nodes::{Span, Time};
 use nix::poll::{PollFd, PollFlags, ppoll};
-use nix::sys::signal::{SigSet, Signal, kill};
+use nix::sys::signal::{SigSet, Signal, kill, killpg};
 use nix::sys::signalfd::{SfdFlags, SignalFd};
 use nix::unistd::{self, Pid};
 
 use super::background::{Background, GRACE};
 use super::launcher::{Launcher, Site, explain};
 use crate::lab::sandbox::{self, Interrupt};
-use crate::lab::system;
+use crate::lab::{InFlight, system};
 use crate::topology::HostId;
 
 /// The statuses that shells give.
@@ -25,11 +27,16 @@ const NOT_EXECUTABLE: u8 = 126;
 const NOT_FOUND: u8 = 127;
 const SIGNALLED: u8 = 128;
 
+const POLL: Duration = Duration::from_millis(20);
+/// A longer wait for the last packets is announced.
+const UNNOTICED: Span = Span::from_secs(1);
+
 const SHELLS: [&str; 7] = ["sh", "ash", "bash", "dash", "fish", "ksh", "zsh"];
 
 /// Needs a sandbox that was entered with [`Interrupt::IsPassedOn`].
 pub struct Foreground {
     signals: SignalFd,
+    was_interrupted: Cell<bool>,
 }
 
 /// A signal came before the program had started.
@@ -54,7 +61,10 @@ impl Foreground {
     pub fn new() -> Result<Self> {
         let flags = SfdFlags::SFD_CLOEXEC | SfdFlags::SFD_NONBLOCK;
         let signals = SignalFd::with_flags(&Interrupt::IsPassedOn.signals(), flags)?;
-        Ok(Self { signals })
+        Ok(Self {
+            signals,
+            was_interrupted: Cell::new(false),
+        })
     }
 
     /// Fails with [`Interrupted`] if the user has asked to stop.
@@ -100,7 +110,14 @@ impl Foreground {
         let mut limit: Option<Time> = None;
         loop {
             while let Some((signal, is_from_terminal)) = self.next_signal()? {
-                if is_newborn || !is_from_terminal {
+                self.was_interrupted.set(true);
+                let group = unistd::getpgid(Some(child))?;
+                if is_from_terminal && group != unistd::getpgrp() {
+                    // It has left the terminal's group, as `timeout` does, and so a read from the
+                    // terminal may have stopped it.
+                    killpg(group, signal)?;
+                    killpg(group, Signal::SIGCONT)?;
+                } else if is_newborn || !is_from_terminal {
                     kill(child, signal)?;
                 }
                 if signal == Signal::SIGTERM {
@@ -113,8 +130,8 @@ impl Foreground {
                 if id == child {
                     let signalled = status.signal().map(|it| SIGNALLED + it as u8);
                     outcome = signalled.or(status.code().map(|code| code as u8));
-                } else if let Err(failure) = background.ended(id, status) {
-                    eprintln!("warning: {failure}");
+                } else {
+                    background.note_end(id, status);
                 }
             }
             if let Some(status) = outcome {
@@ -127,6 +144,25 @@ impl Foreground {
                 limit = None;
             }
         }
+    }
+
+    /// Lets the program's last packets arrive. A signal ends the wait, and one that the program
+    /// was sent keeps it short.
+    pub fn await_delivery(&self, mut packets: InFlight, background: &mut Background) -> Result<()> {
+        let start = monotonic();
+        let mut is_announced = false;
+        while !packets.has_arrived() && self.next_signal()?.is_none() {
+            let waited = monotonic() - start;
+            if self.was_interrupted.get() && waited > GRACE {
+                break;
+            }
+            if waited > UNNOTICED && !std::mem::replace(&mut is_announced, true) {
+                eprintln!("Waiting for the packets on their way. Ctrl-C leaves at once.");
+            }
+            std::thread::sleep(POLL);
+            std::iter::from_fn(super::reap).for_each(|(id, it)| background.note_end(id, it));
+        }
+        Ok(())
     }
 
     /// The next waiting signal that is meant for the program, and whether the terminal sent it.

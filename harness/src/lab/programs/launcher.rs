@@ -9,7 +9,8 @@ use nix::sched::{CloneFlags, unshare};
 use nix::sys::signal::SigSet;
 use nix::unistd::{self, Gid, Pid, Uid, User};
 
-use crate::lab::{Lab, Options, host_names, sandbox, system};
+use super::desktop;
+use crate::lab::{Lab, Options, host_names, namespace, sandbox, system};
 use crate::report::printable;
 use crate::topology::{HostId, Hosts};
 
@@ -42,6 +43,8 @@ impl Launcher {
     pub fn new(hosts: &Hosts, options: &Options) -> Result<Self> {
         let account = sandbox::invoking_user().map(Account::look_up).transpose();
         let account = account.context("cannot look up the user who ran sudo")?;
+        // Each program makes one, but could not say why it failed to.
+        namespace::create(namespace::HOSTNAME)?;
         host_names::install(hosts)?;
         for host in hosts.ids().map(|id| &hosts[id]) {
             if host.alias != host.name {
@@ -53,7 +56,21 @@ impl Launcher {
             eprintln!("note: {caveat}");
         }
         let hosts = hosts.clone();
-        Ok(Self { hosts, account })
+        let launcher = Self { hosts, account };
+        if let Err(error) = launcher.share_display() {
+            eprintln!("warning: X11 may refuse programs in the lab: {error:#}");
+        }
+        Ok(launcher)
+    }
+
+    fn share_display(&self) -> Result<()> {
+        let user = self.account.as_ref().map_or(Uid::effective(), |it| it.user);
+        let home = self.entry().map(|it| it.dir.clone());
+        desktop::share_x11_cookies(
+            &self.hosts,
+            user,
+            home.or_else(std::env::home_dir).as_deref(),
+        )
     }
 
     pub(super) fn hosts(&self) -> &Hosts {
@@ -79,9 +96,12 @@ impl Launcher {
         site: &Site,
     ) -> Command {
         let mut command = Command::new(program);
-        if self.account.is_some() {
+        if let Some(account) = &self.account {
             for name in SET_BY_SUDO {
                 command.env_remove(name);
+            }
+            if let Some(directory) = desktop::runtime_directory(account.user) {
+                command.env("XDG_RUNTIME_DIR", directory);
             }
         }
         if let Some(entry) = self.entry() {

@@ -2,6 +2,7 @@
 
 mod background;
 mod cross_traffic;
+mod desktop;
 mod foreground;
 mod launcher;
 

@@ -1,0 +1,161 @@
+//! Finds the packets that could never have got through, however little else was sent.
+
+use anyhow::{Context, Result};
+use futures_util::TryStreamExt;
+use rtnetlink::packet_route::link::{LinkAttribute, LinkFlags, LinkMessage};
+
+use super::wiring::{self, HOST_INDEX};
+use super::{BackEnd, Lab, Namespace, netlink};
+use crate::link::FRAME_BYTES;
+use crate::topology::{HostId, Network};
+
+const MTU: u32 = 1500;
+/// What one full fragment holds of a datagram, and how many the largest datagram makes.
+const FRAGMENT_BYTES: u64 = 1480;
+const MOST_FRAGMENTS: u64 = 45;
+const UDP_HEADER_BYTES: u64 = 8;
+
+#[derive(Default)]
+pub struct Obstacles {
+    /// Each names a cause and its remedy.
+    pub warnings: Vec<String>,
+    /// How many of the back end's own drops these causes account for.
+    pub explained: u64,
+}
+
+impl Obstacles {
+    pub fn find(lab: &Lab, network: &Network, back_end: BackEnd) -> Result<Self> {
+        let mut found = Self::default();
+        let ports = interfaces(&lab.wiring.router)?;
+        for host in network.hosts.ids() {
+            let port = ports.iter().find(|it| it.index == wiring::port(host));
+            if let Some(port) = port.filter(|it| it.dropped_in + it.dropped_out > 0) {
+                let name = &network.hosts[host].alias;
+                found.check_interface(lab.host(host), name, port, back_end)?;
+            }
+            found.check_queues_to(host, lab, network)?;
+        }
+        Ok(found)
+    }
+
+    /// Programs with privilege can alter their host's end of the cable to the router's `port`.
+    fn check_interface(
+        &mut self,
+        host: &Namespace,
+        name: &str,
+        port: &Interface,
+        back_end: BackEnd,
+    ) -> Result<()> {
+        let own = interfaces(host)?;
+        let Some(own) = own.iter().find(|it| it.index == HOST_INDEX) else {
+            return Ok(());
+        };
+        let (mtu, towards, from) = (own.mtu, port.dropped_out, port.dropped_in);
+        let warning = if !own.is_up {
+            self.explained += towards;
+            format!(
+                "{towards} packets to {name} were dropped, since its eth0 was taken down; for an \
+                 outage, put `down = true` in `changes`"
+            )
+        } else if mtu < MTU {
+            self.explained += towards;
+            format!(
+                "{towards} packets to {name} were dropped, since they were larger than its MTU, \
+                 which was lowered to {mtu}; the lab does not tell senders, so lower theirs too"
+            )
+        } else if mtu > MTU {
+            // The engine never sees these.
+            self.explained += if back_end == BackEnd::Netem { from } else { 0 };
+            format!(
+                "{from} packets from {name} were dropped, since its MTU was raised to {mtu}; the \
+                 lab's paths carry at most {MTU} bytes"
+            )
+        } else {
+            return Ok(());
+        };
+        self.warnings.push(warning);
+        Ok(())
+    }
+
+    /// The fragments of a datagram reach a bottleneck together, so its queue must hold them all.
+    ///
+    /// The kernel counts fragments but not their sizes. So a queue is blamed if the sender's mean
+    /// datagram overfills it, or if datagrams expired though the path loses nothing else.
+    fn check_queues_to(&mut self, to: HostId, lab: &Lab, network: &Network) -> Result<()> {
+        let receiver = lab.host(to);
+        let expired = receiver.counter("Ip", "ReasmFails")?;
+        let incomplete = expired + awaiting_fragments(receiver)?;
+        if incomplete == 0 {
+            return Ok(());
+        }
+        for from in network.hosts.ids() {
+            let states = network.all_states().filter(|it| it.0 == (from, to));
+            let states: Vec<_> = states.map(|it| it.1).collect();
+            let room = (states.iter()).filter_map(|it| {
+                let rate = it.rate?;
+                Some((rate.bucket_bytes() + rate.buffer_bytes(it.queue)) / FRAME_BYTES)
+            });
+            let Some(frames) = room.min().filter(|&it| it < MOST_FRAGMENTS) else {
+                continue;
+            };
+            let datagrams = lab.host(from).counter("Ip", "FragOKs")?;
+            let fragments = lab.host(from).counter("Ip", "FragCreates")?;
+            let is_lossless = states.iter().all(|it| it.loss == 0.0 && !it.down);
+            if fragments > frames * datagrams || (datagrams > 0 && expired > 0 && is_lossless) {
+                let (from, to) = (&network.hosts[from].alias, &network.hosts[to].alias);
+                let bytes = frames * FRAGMENT_BYTES - UDP_HEADER_BYTES;
+                self.warnings.push(format!(
+                    "{incomplete} datagrams reached {to} only in part. The path from {from} has \
+                     room for one of about {bytes} bytes, and a larger one overflows its whole \
+                     `queue`; raise `queue`, or send smaller datagrams"
+                ));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// How many datagrams the host holds a part of.
+fn awaiting_fragments(host: &Namespace) -> Result<u64> {
+    let table = host.statistics("sockstat")?;
+    let rest = table.split_once("FRAG: inuse ").map(|it| it.1);
+    let count = rest.and_then(|it| it.split(' ').next()?.parse().ok());
+    count.context("no count of incomplete datagrams")
+}
+
+#[derive(Default)]
+struct Interface {
+    index: u32,
+    is_up: bool,
+    mtu: u32,
+    dropped_in: u64,
+    dropped_out: u64,
+}
+
+impl From<LinkMessage> for Interface {
+    fn from(link: LinkMessage) -> Self {
+        let mut interface = Self {
+            index: link.header.index,
+            is_up: link.header.flags.contains(LinkFlags::Up),
+            ..Self::default()
+        };
+        for attribute in link.attributes {
+            match attribute {
+                LinkAttribute::Mtu(mtu) => interface.mtu = mtu,
+                LinkAttribute::Stats64(counts) => {
+                    interface.dropped_in = counts.rx_dropped;
+                    interface.dropped_out = counts.tx_dropped;
+                }
+                _ => {}
+            }
+        }
+        interface
+    }
+}
+
+fn interfaces(namespace: &Namespace) -> Result<Vec<Interface>> {
+    netlink::talk(namespace, async |kernel| {
+        let links = kernel.link().get().execute();
+        Ok(links.map_ok(Interface::from).try_collect().await?)
+    })
+}
