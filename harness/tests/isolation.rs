@@ -8,7 +8,7 @@ use std::fs::File;
 use std::io::{BufRead, BufReader, Write};
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use exec_support::{Desk, FAIRLAG, expect};
 use nix::sys::signal::{Signal, kill};
@@ -112,21 +112,48 @@ fn a_program_that_ignores_sigterm_is_killed() {
     assert_eq!(child.wait().unwrap().code(), Some(128 + 9));
 }
 
+/// Starts `exec` with a terminal of its own, and gives that terminal's keyboard too.
+fn in_terminal(desk: &Desk, words: &[&str]) -> (Child, File) {
+    let terminal = nix::pty::openpty(None, None).unwrap();
+    let mut command = desk.command("env", "--default-signal=INT setsid --ctty");
+    command
+        .args([FAIRLAG, "exec", "lab.toml", "a", "--"])
+        .args(words);
+    command
+        .stdin(terminal.slave)
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
+    (command.spawn().unwrap(), terminal.master.into())
+}
+
+const CTRL_C: &[u8] = b"\x03";
+
 #[test]
 fn ctrl_c_reaches_a_program_that_has_a_process_group_of_its_own() {
     let desk = Desk::new("");
-    let terminal = nix::pty::openpty(None, None).unwrap();
-    let words = "--default-signal=INT setsid --ctty";
-    let mut command = desk.command("env", words);
-    command
-        .arg(FAIRLAG)
-        .args("exec lab.toml a -- timeout 20 sh -c".split(' '));
-    command.arg("echo up; exec sleep 20").stdin(terminal.slave);
-    let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
+    let words = ["timeout", "20", "sh", "-c", "echo up; exec sleep 20"];
+    let (mut child, mut keyboard) = in_terminal(&desk, &words);
     assert_eq!(first_line(&mut child), "up");
-    let mut keyboard = File::from(terminal.master);
-    keyboard.write_all(b"\x03").unwrap();
+    keyboard.write_all(CTRL_C).unwrap();
     assert_eq!(child.wait().unwrap().code(), Some(128 + 2));
+}
+
+#[test]
+fn ctrl_c_ends_the_wait_for_a_shell_s_last_packets() {
+    let desk = Desk::new(
+        "paths = [{ from = 'a', to = 'b', delay = '10s', rate = '8kbit', queue = '10s' }]",
+    );
+    let (mut child, mut keyboard) = in_terminal(&desk, &["sh"]);
+    keyboard
+        .write_all(b"bash -c 'echo >/dev/udp/b/9'; exit 3\n")
+        .unwrap();
+    let mut errors = BufReader::new(child.stderr.take().unwrap()).lines();
+    assert!(errors.any(|it| it.unwrap().contains("Ctrl-C leaves")));
+    let pressed = Instant::now();
+    keyboard.write_all(CTRL_C).unwrap();
+    assert_eq!(child.wait().unwrap().code(), Some(3));
+    // The whole wait would be 20 s.
+    assert!(pressed.elapsed() < Duration::from_secs(15));
 }
 
 #[test]

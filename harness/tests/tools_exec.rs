@@ -209,14 +209,14 @@ fn packets_that_an_altered_interface_drops_are_not_blamed_on_the_lab_s_load() {
             "",
             600,
             1000,
-            "2 packets to a were dropped, since they were larger than its MTU",
+            "to a were dropped (2 in all), since they were larger than its MTU",
         ),
         ("", 9000, 4000, "its MTU was raised to 9000"),
         (
             down,
             1500,
             100,
-            "2 packets to b were dropped, since its eth0 was taken down",
+            "to b were dropped (2 in all), since its eth0 was taken down",
         ),
     ] {
         let desk = Desk::new(keys);

@@ -54,21 +54,22 @@ impl Obstacles {
         let warning = if !own.is_up {
             self.explained += towards;
             format!(
-                "{towards} packets to {name} were dropped, since its eth0 was taken down; for an \
-                 outage, put `down = true` in `changes`"
+                "packets to {name} were dropped ({towards} in all), since \
+                 its eth0 was taken down; for an outage, put `down = true` in `changes`"
             )
         } else if mtu < MTU {
             self.explained += towards;
             format!(
-                "{towards} packets to {name} were dropped, since they were larger than its MTU, \
-                 which was lowered to {mtu}; the lab does not tell senders, so lower theirs too"
+                "packets to {name} were dropped ({towards} in all), since \
+                 they were larger than its MTU, which was lowered to {mtu}; the lab does not tell \
+                 senders, so lower theirs too"
             )
         } else if mtu > MTU {
             // The engine never sees these.
             self.explained += if back_end == BackEnd::Netem { from } else { 0 };
             format!(
-                "{from} packets from {name} were dropped, since its MTU was raised to {mtu}; the \
-                 lab's paths carry at most {MTU} bytes"
+                "packets from {name} were dropped ({from} in all), since \
+                 its MTU was raised to {mtu}; the lab's paths carry at most {MTU} bytes"
             )
         } else {
             return Ok(());
@@ -105,9 +106,9 @@ impl Obstacles {
                 let (from, to) = (&network.hosts[from].alias, &network.hosts[to].alias);
                 let bytes = frames * FRAGMENT_BYTES - UDP_HEADER_BYTES;
                 self.warnings.push(format!(
-                    "{incomplete} datagrams reached {to} only in part. The path from {from} has \
-                     room for one of about {bytes} bytes, and a larger one overflows its whole \
-                     `queue`; raise `queue`, or send smaller datagrams"
+                    "datagrams reached {to} only in part ({incomplete} in all). The path from \
+                     {from} has room for one of about {bytes} bytes, and a larger one overflows \
+                     its whole `queue`; raise `queue`, or send smaller datagrams"
                 ));
             }
         }

@@ -46,10 +46,6 @@ struct Orders {
 }
 
 impl Vigil {
-    pub fn new() -> Self {
-        Self::on_demand(KeepAwake::Auto)
-    }
-
     /// Does the work of `auto`. Under `on`, [`Self::throughout`] leaves it nothing to do.
     pub fn on_demand(choice: KeepAwake) -> Self {
         Self::start(choice == KeepAwake::Auto && suits_this_machine())

@@ -91,7 +91,11 @@ impl Foreground {
         }
         self.may_go_on()?;
         match site.spawn(host, command)? {
-            Ok(child) => self.wait_for(child, background),
+            Ok(child) => {
+                let status = self.wait_for(child, background)?;
+                take_terminal_from(child);
+                Ok(status)
+            }
             Err(error) => {
                 eprintln!("error: {}", explain(&program, &error));
                 let is_missing = error.kind() == ErrorKind::NotFound;
@@ -197,4 +201,13 @@ fn take_terminal(terminal: impl AsFd) -> nix::Result<()> {
         unistd::tcsetpgrp(&terminal, own)?;
     }
     stop.thread_unblock()
+}
+
+/// If a shell that has ended still has the terminal, Ctrl-C would reach nobody.
+fn take_terminal_from(shell: Pid) {
+    let terminal = std::io::stdin();
+    if unistd::tcgetpgrp(&terminal) == Ok(shell) {
+        let blocked = SigSet::from(Signal::SIGTTOU).thread_block();
+        let _ = blocked.and_then(|()| take_terminal(&terminal));
+    }
 }
