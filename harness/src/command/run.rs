@@ -32,6 +32,9 @@ pub struct Arguments {
     /// Targets placed in each cell
     #[arg(long, value_name = "N", value_parser = from_to(1, limits::CONTESTS.cast_signed()))]
     contests: Option<i64>,
+    /// How often each cell is played, each time with another seed
+    #[arg(long, value_name = "N", value_parser = from_to(1, limits::CELLS as i64))]
+    repeats: Option<i64>,
     /// Seeds reactions, ties and the links
     #[arg(long, value_name = "N", value_parser = from_to(0, i64::MAX))]
     seed: Option<i64>,
@@ -50,12 +53,18 @@ pub struct Arguments {
     /// What delays the packets in the lab
     #[arg(long, ignore_case = true)]
     links: Option<Links>,
+    /// Whether to spin idle CPUs, which makes a virtual machine more punctual
+    #[arg(long, value_name = "WHEN", ignore_case = true, default_value = "auto")]
+    keep_awake: lab::KeepAwake,
     /// Save each host's packets, and the keys to read them, in this directory
     #[arg(long, value_name = "DIR")]
     pcap: Option<PathBuf>,
     /// Start the file's `commands` in each cell, as cross traffic
     #[arg(long)]
     allow_commands: bool,
+    /// Play cells whose estimated work or memory is beyond the usual limits
+    #[arg(long)]
+    allow_large: bool,
     /// Finish an interrupted run, keeping its finished cells
     #[arg(long)]
     resume: bool,
@@ -83,6 +92,7 @@ impl Arguments {
             ("sweep", "policies", self.policies.clone().map(Into::into)),
             ("sweep", "budgets", self.budgets.as_ref().map(times)),
             ("sweep", "max_delays", self.max_delays.as_ref().map(times)),
+            ("sweep", "repeats", self.repeats.map(Into::into)),
             ("run", "seed", self.seed.map(Into::into)),
             ("run", "engine", self.engine.map(|it| word_for(&it).into())),
             ("run", "links", self.links.map(|it| word_for(&it).into())),
@@ -107,6 +117,10 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
             arguments.topology.display()
         );
     };
+    let sizes = experiment.sizes()?;
+    if !arguments.allow_large {
+        experiment.check_sizes(&sizes)?;
+    }
     for warning in &experiment.warnings {
         eprintln!("warning: {}", printable(warning));
     }
@@ -117,7 +131,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let runs_commands = runs_commands(&topology, &arguments)?;
     let (mut lab, mut cluster) = (None, None);
     if arguments.slurm.is_wanted {
-        let work = slurm::Work::new(&topology, runs_commands);
+        let work = slurm::Work::new(&topology, runs_commands, arguments.keep_awake);
         cluster = Some(Cluster::open(
             &arguments.slurm,
             work,
@@ -125,7 +139,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
             arguments.resume,
         )?);
     } else {
-        lab = prepare_lab(&topology, runs_commands)?;
+        lab = prepare_lab(&topology, runs_commands, arguments.keep_awake)?;
         open_captures(lab.as_mut(), &arguments, &out)?;
     }
 
@@ -141,6 +155,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         kernel: machine.as_ref().map(|it| it.kernel.clone()),
         cpus: machine.as_ref().map(|it| it.cpus),
         scheduling: machine.as_ref().map(|it| it.scheduling.to_owned()),
+        tcp_congestion: machine.as_ref().map(|it| it.tcp_congestion.clone()),
         machines: (cluster.is_some() && topology.engine == Engine::Lab).then(Vec::new),
         cells: experiment.cell_names(),
         ran_commands: runs_commands,
@@ -157,6 +172,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         store,
         cells: &run.cells,
         topology: &results::topology_checksum(&topology),
+        sizes: &sizes,
     };
     if let Some(cluster) = cluster {
         if cluster.run_cells(sweep)? == slurm::Ending::Interrupted {
@@ -173,7 +189,8 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
             |index, runner| experiment.play(index, runner),
         )?;
     }
-    let report = experiment::report(store, &run, arguments.tables)?;
+    let threads = experiment::threads_for(&sizes)?;
+    let report = threads.install(|| experiment::report(store, &run, arguments.tables))?;
     let home = directory.finish(&run)?;
     print!("{report}{}", contest::report::whereabouts(&home));
     Ok(ExitCode::SUCCESS)
@@ -197,11 +214,12 @@ fn runs_commands(topology: &Topology, arguments: &Arguments) -> Result<bool> {
 pub(super) fn prepare_lab(
     topology: &Topology,
     runs_commands: bool,
+    keep_awake: lab::KeepAwake,
 ) -> Result<Option<lab::Options>> {
     if topology.engine == Engine::Sim {
         return Ok(None);
     }
-    let mut options = lab::prepare(topology.links, lab::Interrupt::Ends(RESUME_HINT))?;
+    let mut options = lab::prepare_for(topology, keep_awake, lab::Interrupt::Ends(RESUME_HINT))?;
     if runs_commands {
         options.cross_traffic = Some(CrossTraffic {
             launcher: Launcher::new(&topology.base.network.hosts, &options)?,

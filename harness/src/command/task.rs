@@ -22,7 +22,7 @@ pub fn run(Arguments { workspace, index }: Arguments) -> Result<ExitCode> {
     let work = &task.work;
     let topology = Topology::parse(&work.name, "topology.toml", &work.topology, Vec::new())?;
     let experiment = Experiment::of(&topology).context("the job has nothing to run")?;
-    let lab = prepare_lab(&topology, work.runs_commands)
+    let lab = prepare_lab(&topology, work.runs_commands, work.keep_awake)
         .with_context(|| format!("node {} cannot hold a lab", slurm::node_name()))?;
 
     if index == 0 {
@@ -30,10 +30,13 @@ pub fn run(Arguments { workspace, index }: Arguments) -> Result<ExitCode> {
     }
     let all = experiment.cell_names();
     let own: Vec<_> = task.cells.iter().map(|&it| all[it].clone()).collect();
+    let sizes = experiment.sizes()?;
+    let sizes: Vec<_> = task.cells.iter().map(|&it| sizes[it]).collect();
     let sweep = Sweep {
         store: &task.store,
         cells: &own,
         topology: &results::topology_checksum(&topology),
+        sizes: &sizes,
     };
     experiment::run_cells(
         sweep,

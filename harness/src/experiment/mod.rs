@@ -2,17 +2,20 @@
 
 pub mod contest;
 mod progress;
+mod size;
 pub mod sma;
 mod stage;
 mod sweep;
 
 use anyhow::Result;
 
+pub use size::{Size, threads_for};
 pub use stage::{Placed, Recording, Restart, Stage};
 pub use sweep::{Runner, Sweep, run_cells};
 
+use crate::bad_input::BadInput;
 use crate::results::{Store, record};
-use crate::topology::Topology;
+use crate::topology::{Topology, Variant};
 
 /// What a topology asks to have run.
 pub struct Experiment<'a> {
@@ -64,6 +67,46 @@ impl<'a> Experiment<'a> {
     /// Whether the cell with this index is simulated in a lab run too.
     pub fn always_simulates(&self, index: usize) -> bool {
         matches!(&self.cells, Cells::Sma(cells) if cells[index].study.size().is_some())
+    }
+
+    /// What each cell is expected to take.
+    pub fn sizes(&self) -> Result<Vec<Size>, BadInput> {
+        let variants: Vec<_> = match &self.cells {
+            Cells::Contest(cells) => cells.iter().map(|cell| cell.variant).collect(),
+            Cells::Sma(cells) => cells.iter().map(|cell| cell.variant).collect(),
+        };
+        let mut sizes = Vec::new();
+        for alike in variants.chunk_by(|one, next| one == next) {
+            let variant = self.topology.variant(alike[0])?;
+            let indices = sizes.len()..sizes.len() + alike.len();
+            sizes.extend(indices.map(|index| self.size(index, &variant)));
+        }
+        Ok(sizes)
+    }
+
+    fn size(&self, index: usize, variant: &Variant) -> Size {
+        match &self.cells {
+            Cells::Contest(cells) => {
+                size::contest::of(&contest::cast::Cast::new(variant, &cells[index]))
+            }
+            Cells::Sma(cells) => {
+                let cast = sma::cast::Cast::new(variant, &cells[index], self.topology.engine);
+                let world = variant
+                    .sma
+                    .as_ref()
+                    .expect("varying a key keeps the workload");
+                size::sma::of(&cast.asked, cells[index].design, &world.workload)
+            }
+        }
+    }
+
+    /// Refuses the first cell whose size is beyond a limit.
+    pub fn check_sizes(&self, sizes: &[Size]) -> Result<(), BadInput> {
+        let is_simulated = self.topology.engine == record::Engine::Sim;
+        let mut cells = self.cell_names().into_iter().zip(sizes).enumerate();
+        cells.try_for_each(|(index, (name, size))| {
+            size.check(&name, is_simulated || self.always_simulates(index))
+        })
     }
 
     /// Plays the cell with this index, and saves its logs.

@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::progress::{CellProgress, Progress};
-use super::{Recording, Stage};
+use super::{Recording, Size, Stage, threads_for};
 use crate::report::printable;
 use crate::results::{CellFiles, Store, record};
 use crate::{lab, sim};
@@ -28,6 +28,8 @@ pub struct Sweep<'a> {
     pub cells: &'a [String],
     /// The checksum of the topology that they play.
     pub topology: &'a str,
+    /// By cell.
+    pub sizes: &'a [Size],
 }
 
 impl Sweep<'_> {
@@ -109,7 +111,7 @@ fn run_batch(
     };
     match lab {
         Some(_) => to_do.iter().try_for_each(run_one),
-        None => to_do.par_iter().try_for_each(run_one),
+        None => threads_for(sweep.sizes)?.install(|| to_do.par_iter().try_for_each(run_one)),
     }
 }
 
@@ -132,7 +134,8 @@ impl Runner<'_> {
         S: Clone + Serialize,
     {
         let Some(options) = self.lab else {
-            return Ok((sim::play::<N, S>(stage), record::Done::default()));
+            let recording = sim::play_with_progress::<N, S>(stage, |it| self.progress.advance(it));
+            return Ok((recording, record::Done::default()));
         };
         let logs = lab::Logs {
             store: self.store,

@@ -75,6 +75,11 @@ impl Attempt {
             return None;
         } else if earlier.links != run.links {
             "the link back end has changed"
+        } else if run.ran_commands
+            && earlier.tcp_congestion.is_some()
+            && earlier.tcp_congestion != run.tcp_congestion
+        {
+            "TCP's congestion control has changed"
         } else if machine(earlier) != machine(run) {
             "the kernel, the CPUs or the scheduling obtained have changed"
         } else {

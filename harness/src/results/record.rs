@@ -48,7 +48,10 @@ pub struct Run {
     pub cpus: Option<usize>,
     /// `fifo` or `normal`.
     pub scheduling: Option<String>,
-    /// Present for a lab run on a cluster. The four fields before then hold what these share.
+    /// The congestion control that TCP had in the lab's hosts.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tcp_congestion: Option<String>,
+    /// Present for a lab run on a cluster. The five fields before then hold what these share.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub machines: Option<Vec<Machine>>,
     /// Whether the topology's `commands` ran in each cell.
@@ -71,6 +74,9 @@ pub struct Machine {
     pub kernel: String,
     pub cpus: usize,
     pub scheduling: String,
+    /// The congestion control that TCP had in the lab's hosts.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tcp_congestion: Option<String>,
 }
 
 /// `cells/<cell>/cell.json`: what a cell of the contest workload was asked to do.

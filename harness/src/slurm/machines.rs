@@ -23,6 +23,7 @@ pub(super) fn this_one(lab: &lab::Options) -> Result<Machine> {
         kernel: machine.kernel,
         cpus: machine.cpus,
         scheduling: machine.scheduling.to_owned(),
+        tcp_congestion: Some(machine.tcp_congestion),
     })
 }
 
@@ -41,6 +42,10 @@ pub fn describe_machines(store: &Store, run: &mut Run) -> Result<()> {
     run.kernel = common(machines, "kernel", |it| it.kernel.clone());
     run.cpus = common(machines, "number of CPUs", |it| it.cpus);
     run.scheduling = common(machines, "scheduling", |it| it.scheduling.clone());
+    run.tcp_congestion = common(machines, "TCP congestion control", |it| {
+        it.tcp_congestion.clone()
+    })
+    .flatten();
     Ok(())
 }
 

@@ -8,6 +8,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::job::Job;
+use crate::lab::KeepAwake;
 use crate::results::record::Engine;
 use crate::results::{self, Store};
 use crate::topology::Topology;
@@ -33,16 +34,19 @@ pub struct Work {
     pub runs_commands: bool,
     /// Whether cells run in real time, and so each task needs a node to itself.
     pub is_timed: bool,
+    #[serde(default)]
+    pub keep_awake: KeepAwake,
 }
 
 impl Work {
-    pub fn new(topology: &Topology, runs_commands: bool) -> Self {
+    pub fn new(topology: &Topology, runs_commands: bool, keep_awake: KeepAwake) -> Self {
         Self {
             version: env!("CARGO_PKG_VERSION").to_owned(),
             name: topology.name.clone(),
             topology: topology.resolved(),
             runs_commands,
             is_timed: topology.engine == Engine::Lab,
+            keep_awake,
         }
     }
 
@@ -181,6 +185,7 @@ mod tests {
         let work = Work::new(
             &Topology::load(Path::new("duel"), Vec::new()).unwrap(),
             false,
+            KeepAwake::default(),
         );
         let cells: Vec<_> = (500..3000).collect();
         let plan = Plan::deal(work, &cells, 1000).unwrap();

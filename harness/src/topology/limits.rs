@@ -25,6 +25,11 @@ pub const CONTESTS: u64 = 100_000;
 /// Players × contests in one cell. Each gives four rows of the event log.
 pub const CLAIMS: u64 = 2_500_000;
 pub const CELLS: usize = 10_000;
+/// What one cell is estimated to take: bytes of memory, messages if it is simulated, and messages
+/// each second if it is played in the lab. `--allow-large` lifts these three.
+pub const CELL_MEMORY: u64 = 4 << 30;
+pub const SIMULATED_MESSAGES: u64 = 150_000_000;
+pub const LAB_MESSAGE_RATE: u64 = 1_000_000;
 /// Directions of paths altered by all `changes` together.
 pub const ALTERED_PATHS: usize = 2_000_000;
 /// Either way from zero, in the world's own unit.

@@ -11,8 +11,8 @@ use crate::{DUEL, Desk, said};
 
 #[test]
 fn resume_finishes_a_killed_run_without_redoing_cells_and_refuses_another_topology() {
-    let desk = Desk::with(DUEL);
-    let mut run = desk.start("");
+    let desk = Desk::with(&format!("{DUEL}run.tcp_congestion = 'reno'"));
+    let mut run = desk.start("--keep-awake off");
     desk.wait_for("out/cells/fifo/done.json", "}");
     run.kill().unwrap();
     // The pipes close once the last process has gone.
@@ -26,6 +26,8 @@ fn resume_finishes_a_killed_run_without_redoing_cells_and_refuses_another_topolo
     );
     assert!(fs::read(desk.path("out/cells/fifo/events.csv")).unwrap() == first);
     assert_eq!(desk.table("summary.csv").len(), 2);
+    let record = fs::read_to_string(desk.path("out/run.json")).unwrap();
+    assert!(record.contains(r#""tcp_congestion": "reno""#));
 }
 
 #[test]
@@ -348,4 +350,21 @@ fn an_interrupted_run_without_checksums_is_resumed() {
             .contains("7 of 8 cells are already done")
     );
     fairlag(&desk, "report out", 0);
+}
+
+#[test]
+fn a_run_that_is_too_large_is_refused_before_it_writes_anything() {
+    let crowd = DUEL.replace(r#"host = "far" }"#, r#"host = "far", count = 9999 }"#);
+    let desk = Desk::with(&format!(
+        "{crowd}workload.kind = 'world'\nworkload.step = '10ms'"
+    ));
+    assert!(desk.run("--engine sim", 2).contains("--allow-large"));
+    assert!(!desk.path("out").exists());
+
+    // With that flag it gets as far as its directory.
+    fs::write(desk.path("out"), "").unwrap();
+    assert!(
+        desk.run("--engine sim --allow-large", 2)
+            .contains("out is not a directory")
+    );
 }

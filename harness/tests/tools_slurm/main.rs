@@ -60,7 +60,7 @@ fn a_simulated_run_equals_a_local_one_whatever_its_directory_is_called() {
 #[test]
 fn lab_tasks_have_their_node_alone_and_the_run_describes_that_node() {
     let cluster = Cluster::start(GAME);
-    let flags = "--out out --budgets 80ms --links userspace";
+    let flags = "--out out --budgets 80ms --links userspace --keep-awake off";
     // The login node allows no namespaces, and has one CPU.
     let words = format!("-c 0 {CONFINED} {FAIRLAG} run lab.toml {flags}");
     let (_, errors) = expect(1, &mut cluster.command("taskset", &words));
@@ -75,6 +75,7 @@ fn lab_tasks_have_their_node_alone_and_the_run_describes_that_node() {
     let node = json!({
         "host": "worker", "links": "userspace", "kernel": kernel.trim(), "cpus": cpus,
         "scheduling": run["scheduling"].as_str().unwrap(),
+        "tcp_congestion": run["tcp_congestion"].as_str().unwrap(),
     });
     assert_eq!(run["machines"], json!([node]));
     assert_eq!(run["cpus"], cpus);

@@ -13,7 +13,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use fairlag_nodes::p2p::{P2pNode, Setup};
 
-pub use cell::{Cell, cells, warnings};
+pub use cell::{Asked, Cell, Study, cells, warnings};
 pub use report::{Report, compare};
 
 use super::Runner;
