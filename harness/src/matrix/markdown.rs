@@ -1,6 +1,6 @@
 //! The markup in a table that was copied from a document or a terminal.
 
-/// Whether a line only draws a rule, as `|---|:--:|` and `+----+----+` do.
+/// Whether a line only draws a rule, as `|---|:--:|` and `+----+----+` do, or fences off code.
 pub fn is_rule(cells: &[String]) -> bool {
     let draws = |cell: &String| cell.chars().all(|letter| "-=+:| ".contains(letter));
     let is_long = |cell: &String| {
@@ -8,7 +8,8 @@ pub fn is_rule(cells: &[String]) -> bool {
             .iter()
             .any(|it| cell.contains(it))
     };
-    cells.iter().all(draws) && cells.iter().any(is_long)
+    let is_fence = cells.first().is_some_and(|it| it.starts_with("```"));
+    is_fence || cells.iter().all(draws) && cells.iter().any(is_long)
 }
 
 /// A cell's text without the emphasis, code marks and link around it.

@@ -118,7 +118,9 @@ impl Sheet {
                      such as {expected}"
                 ),
                 None if head.contains(&0) => NOT_TEXT,
-                None => "separate the columns by commas, semicolons or tabs",
+                None => {
+                    "name those columns above the rows, with commas, semicolons or tabs between them"
+                }
             };
             refuse!(
                 "{path}:1: found no header such as {expected}, with which {wanted} begins; {remedy}"

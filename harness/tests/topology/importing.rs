@@ -65,6 +65,7 @@ fn every_layout_gives_the_same_paths() {
         "+-----+-----+------+\n| src | dst | rtt |\n+-----+-----+------+\n| a | b | 10 |\n| a | c | 20.5 |\n\
          | b | c | 30 |\n+-----+-----+------+",
         ",a,b,c\na,0,10,20.5\nb,10,0,30",
+        "```csv\na,b,10\na,c,20.5\nb,c,30\n```",
         "Source,b,c\na,10,20.5\nb,,30",
         "a b 10 ms\na c 20.5 ms\nb c 0.03 s",
     ] {

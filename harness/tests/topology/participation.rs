@@ -23,7 +23,7 @@ fn participation(loss: &str, cy: &str, rest: &str, cell: &str) -> Vec<f64> {
 
 #[track_caller]
 fn assert_near(shares: Vec<f64>, cy: f64, tolerance: f64) {
-    let is_near = shares[0].min(shares[1]) > 0.97 && (shares[2] - cy).abs() <= tolerance;
+    let is_near = shares[..2] == [1.0; 2] && (shares[2] - cy).abs() <= tolerance;
     assert!(is_near, "{shares:?}");
 }
 
@@ -48,13 +48,13 @@ fn in_a_world_only_targets_in_view_count_even_if_their_updates_are_lost_or_broad
     assert_near(
         participation("0%", "leave = '30s'", WORLD, "fifo"),
         1.0,
-        0.03,
+        0.0,
     );
     assert_near(participation("40%", "", WORLD, "fifo"), 0.6, 0.12);
     let broadcast = format!("{WORLD}sweep.crowds = [3]");
     assert_near(
         participation("0%", "", &broadcast, "fifo-broadcast-3"),
         1.0,
-        0.03,
+        0.0,
     );
 }

@@ -12,8 +12,9 @@ pub struct Views(Vec<Viewer>);
 struct Viewer {
     /// What they saw from each time on.
     views: Vec<(Time, Filter)>,
-    /// The longest that they may need to receive a target and react to it.
-    stay: Span,
+    /// The longest that a subscription, or an update, takes if nothing is lost.
+    trip: Span,
+    slowest_reaction: Span,
     leave: Option<Time>,
 }
 
@@ -26,7 +27,8 @@ impl Views {
         }
         let viewers = cast.seating.players.iter().map(|player| Viewer {
             views: Vec::new(),
-            stay: timetable.patience + player.reaction.unwrap_or(workload.reaction).1,
+            trip: timetable.patience,
+            slowest_reaction: player.reaction.unwrap_or(workload.reaction).1,
             leave: player.leave.map(|leave| timetable.warm + leave),
         });
         let mut viewers: Vec<_> = viewers.collect();
@@ -38,8 +40,8 @@ impl Views {
         Some(Self(viewers))
     }
 
-    /// The players in whose view a target stayed for long enough to be claimed. One who drives
-    /// away from it sooner does not claim it, and that is no fault of the network.
+    /// The players whose view held a target's place for long enough to subscribe to it, receive it
+    /// and react. One who has only just arrived, or drives away, misses it on any network.
     pub fn viewers(
         &self,
         placed: Time,
@@ -57,8 +59,10 @@ impl Views {
 
 impl Viewer {
     fn keeps_in_view(&self, placed: Time, target: &Object) -> bool {
-        let until = placed + self.stay;
-        let earlier = self.views.partition_point(|view| view.0 <= placed);
+        let until = placed + self.trip + self.slowest_reaction;
+        let earlier = self
+            .views
+            .partition_point(|view| view.0 <= placed - self.trip);
         earlier.checked_sub(1).is_some_and(|current| {
             let mut views = self.views[current..].iter().take_while(|it| it.0 <= until);
             self.leave.is_none_or(|leave| until < leave) && views.all(|it| it.1.matches(target))
