@@ -6,7 +6,7 @@ use anyhow::Result;
 use unicode_width::UnicodeWidthStr;
 
 use super::printable;
-use crate::sheet::guarded;
+use crate::sheet::{self, guarded};
 
 /// One entry of a table.
 #[derive(Clone, Debug, PartialEq)]
@@ -101,11 +101,11 @@ impl Table {
         }
     }
 
-    /// Adds a row, which must have a field for every column.
     pub fn is_empty(&self) -> bool {
         self.rows.is_empty()
     }
 
+    /// Adds a row, which must have a field for every column.
     pub fn push(&mut self, row: impl IntoIterator<Item = Field>) {
         let row: Vec<_> = row.into_iter().collect();
         assert_eq!(row.len(), self.columns.len(), "{:?}", self.columns);
@@ -113,7 +113,7 @@ impl Table {
     }
 
     pub fn csv(&self) -> Result<Vec<u8>> {
-        let mut writer = csv::Writer::from_writer(Vec::new());
+        let mut writer = sheet::writer(Vec::new());
         writer.write_record(self.columns.iter().map(|name| guarded(name).into_owned()))?;
         let mut csv = writer.into_inner()?;
         self.write_rows(&mut csv)?;
@@ -122,7 +122,7 @@ impl Table {
 
     /// As CSV without the header, for a file that is written a part at a time.
     pub fn write_rows(&self, file: &mut dyn std::io::Write) -> Result<()> {
-        let mut writer = csv::Writer::from_writer(file);
+        let mut writer = sheet::writer(file);
         for row in &self.rows {
             writer.write_record(row.iter().map(Field::for_csv))?;
         }
@@ -185,7 +185,7 @@ mod tests {
             ["=1+1".into(), (-2.5).into()],
             ["\t@a".into(), 100.0.into()],
         ];
-        assert_eq!(csv(rows), "name,ms\n'=1+1,-2.5\n'\t@a,100\n");
+        assert_eq!(csv(rows), "name,ms\n'=1+1,-2.5\n\t'@a,100\n");
     }
 
     #[test]

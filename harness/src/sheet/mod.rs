@@ -16,7 +16,7 @@ use crate::bad_input::{BadInput, refuse};
 use head::{HEAD_BYTES, delimiter_of_numbers, lines, read_head, split};
 use source::Source;
 
-pub use guard::{guarded, unguarded};
+pub use guard::{guarded, unguarded, writer};
 pub use kind::{FROM, Kind, TO};
 pub use number::{Notation, is_number, looks_rounded, unit_exponent};
 

@@ -37,6 +37,8 @@ fn every_name_reaches_every_table_as_text() {
         ("'tis", "'tis"),
         ("\"a\"", "\"a\""),
         ("a,b;c", "a,b;c"),
+        ("x;=1+1;", "x;'=1+1;"),
+        ("x;'=1+1;", "x;''=1+1;"),
         ("# <b>", "# <b>"),
         ("../x", "../x"),
         ("\u{feff}玩家 ", "玩家"),
@@ -60,6 +62,11 @@ fn every_name_reaches_every_table_as_text() {
         ("scored/players.csv", "player"),
     ] {
         assert_eq!(distinct(desk.column(table, heading)), expected, "{table}");
+        let text = desk.file(table);
+        assert!(
+            text.contains(r#","x;'=1+1;","#) && !text.contains(";="),
+            "{table}"
+        );
     }
     let responses = desk.column("out/players.csv", "response_mean_ms");
     assert!(

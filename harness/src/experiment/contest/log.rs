@@ -11,7 +11,7 @@ use serde::Serialize;
 
 use super::cast::Cast;
 use crate::experiment::{Recording, Stage};
-use crate::sheet::guarded;
+use crate::sheet::{self, guarded};
 use views::Views;
 
 #[derive(Default, Serialize)]
@@ -41,9 +41,7 @@ pub fn write(
     let rehearsals = cast.timetable.rehearsals;
     let clock = |time: Time| (recording.epoch + (time - Time::ZERO)).nanos();
 
-    let mut writer = csv::WriterBuilder::new()
-        .has_headers(false)
-        .from_writer(file);
+    let mut writer = sheet::writer(file);
     writer.write_record(HEADER)?;
     let names: Vec<_> = cast
         .seating

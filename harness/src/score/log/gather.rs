@@ -1,5 +1,6 @@
 //! Joins rows, which come in any order, into a [`Log`].
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
@@ -32,12 +33,12 @@ pub struct Row<'a> {
     pub won: bool,
     pub has_stamp: bool,
     pub has_order: bool,
-    pub player: &'a str,
-    pub action: &'a str,
-    pub update: &'a str,
+    pub player: Cow<'a, str>,
+    pub action: Cow<'a, str>,
+    pub update: Cow<'a, str>,
     pub queue: &'a str,
-    pub region: &'a str,
-    pub team: &'a str,
+    pub region: Cow<'a, str>,
+    pub team: Cow<'a, str>,
 }
 
 /// The rows so far. Of repeated ones the earliest counts, wherever it stands.
@@ -87,7 +88,7 @@ impl<'a> Rows<'a> {
             refuse!("{place}: the log has more than {MAX_ROWS} rows; score it in parts");
         }
         let time = row.turn.time;
-        let update = self.update(row.update);
+        let update = self.update(&row.update);
         if row.player.is_empty() {
             if let Some(update) = update {
                 let cause = &mut self.log.causes[update as usize];
@@ -115,7 +116,7 @@ impl<'a> Rows<'a> {
                 false
             }
             Event::Send => {
-                let action = self.action(player, row.action);
+                let action = self.action(player, &row.action);
                 let known = action.sent;
                 if known.is_none_or(|known| time < known) {
                     (action.sent, action.reacts_to) = (Some(time), update);
@@ -125,7 +126,7 @@ impl<'a> Rows<'a> {
             Event::Execute => {
                 let region = self.regions.number(row.region.as_bytes());
                 if region as usize == self.log.regions.len() {
-                    self.log.regions.push(row.region.to_owned());
+                    self.log.regions.push(row.region.to_string());
                 }
                 let run = Run {
                     region,
@@ -138,14 +139,14 @@ impl<'a> Rows<'a> {
                     has_order: row.has_order,
                     place,
                 };
-                let action = self.action(player, row.action);
+                let action = self.action(player, &row.action);
                 let known = action.run;
                 if known.is_none_or(|known| run.turn < known.turn) {
                     action.run = Some(run);
                 }
                 known.is_some()
             }
-            Event::Drop => std::mem::replace(&mut self.action(player, row.action).dropped, true),
+            Event::Drop => std::mem::replace(&mut self.action(player, &row.action).dropped, true),
         };
         self.log.repeated_rows += usize::from(repeated);
         Ok(())
@@ -248,14 +249,14 @@ impl<'a> Rows<'a> {
             refuse!("{place}: the log has more than {MAX_PLAYERS} players; score it in parts");
         }
         if number as usize == self.log.players.len() {
-            self.log.players.push(Player::new(row.player));
+            self.log.players.push(Player::new(&row.player));
         }
         self.log.players[number as usize].is_present |=
             matches!(row.event, Event::Send | Event::Receive);
         if !row.team.is_empty() {
             let team = &mut self.log.players[number as usize].team;
-            let team = team.get_or_insert_with(|| row.team.to_owned());
-            if team != row.team {
+            let team = team.get_or_insert_with(|| row.team.to_string());
+            if *team != row.team {
                 let team = team.clone();
                 refuse!(
                     "{}: {:?} is in team {:?} here and in {team:?} before; give each player one team",

@@ -1,5 +1,7 @@
 //! What the columns of a log mean, and how a line's cells become a row.
 
+use std::borrow::Cow;
+
 use fairlag_nodes::Time;
 
 use super::gather::{Event, Row};
@@ -221,7 +223,7 @@ impl Layout {
         Some(self.found[column as usize]?.0)
     }
 
-    fn id<'a>(&self, line: &'a sheet::Row, column: Column) -> Result<&'a str, Fault> {
+    fn id<'a>(&self, line: &'a sheet::Row, column: Column) -> Result<Cow<'a, str>, Fault> {
         let id = self.cell(line, column);
         if sheet::looks_rounded(id) {
             let problem = "is a long id that a spreadsheet has rounded; use the original file";
