@@ -21,7 +21,7 @@ const GAME: &str = "
 hosts = ['west', 'east', 'town']
 default_path = { delay = '10ms', jitter = '4ms', loss = '2%' }
 players = [{ name = 'w', host = 'town', server = 'west' }, { name = 'e', host = 'town', server = 'east' }]
-sweep = { policies = ['cslag', 'bucket', 'fifo', 'pad', 'reaction', 'bounded'], budgets = ['80ms'] }
+sweep = { policies = ['cslag', 'bucket', 'fifo', 'pad', 'reaction', 'bounded', 'observed'], budgets = ['80ms'] }
 ";
 const CONTEST: &str = "
 servers = [{ host = 'west' }, { host = 'east' }]
