@@ -66,7 +66,16 @@ const MOMENTS: [&str; 9] = [
 /// The headings of a list's two hosts, as [`super::key`] spells them.
 pub const FROM: [&str; 4] = ["from", "source", "src", "origin"];
 pub const TO: [&str; 5] = ["to", "destination", "dest", "dst", "target"];
-const TRIPS: [&str; 3] = ["rtt", "ping", "latency"];
+const TRIPS: [&str; 8] = [
+    "rtt",
+    "round",
+    "roundtrip",
+    "ping",
+    "latency",
+    "avg",
+    "average",
+    "mean",
+];
 
 impl Kind {
     /// Judges by the start of a file.
@@ -84,37 +93,43 @@ impl Kind {
             .iter()
             .any(|it| first.starts_with(it));
         let has = |marks: &[&str]| lines.iter().any(|it| marks.iter().all(|m| it.contains(m)));
+        let heads_list =
+            |line: &String| [&FROM[..], &TO, &TRIPS].iter().all(|it| has_word(line, it));
         match MARKS.iter().find(|it| has(it.0)) {
             _ if is_json || first == "{" || first == "[" => Some(Self::Json),
+            Some((_, Self::Topology)) => Some(Self::Topology),
+            // A list may keep the columns of the tool that measured it.
+            _ if lines.iter().any(heads_list) => Some(Self::RoundTrips),
             Some(&(_, kind)) => Some(kind),
-            None => Self::of_table(&lines),
+            None => is_series(&lines).then_some(Self::Series),
         }
     }
+}
 
-    fn of_table(lines: &[String]) -> Option<Self> {
-        let rows = lines.iter().map(|line| cells(line));
-        let (data, above): (Vec<_>, Vec<_>) = rows
-            .filter(|row| !row.is_empty())
-            .partition(|row| is_number(row[0]) || is_date(row[0]));
-        let says = |names: &[&str]| above.iter().flatten().any(|cell| has_word(cell, names));
-        if says(&FROM) || says(&TO) {
-            return (says(&FROM) && says(&TO) && says(&TRIPS)).then_some(Self::RoundTrips);
+/// Whether the rows begin with moments and name no hosts, or are single numbers.
+fn is_series(lines: &[String]) -> bool {
+    let rows = lines.iter().map(|line| cells(line));
+    let (data, above): (Vec<_>, Vec<_>) = rows
+        .filter(|row| !row.is_empty())
+        .partition(|row| is_number(row[0]) || is_date(row[0]));
+    let says = |names: &[&str]| above.iter().flatten().any(|cell| has_word(cell, names));
+    if says(&FROM) || says(&TO) || data.len() < 3 || data.len() <= above.len() {
+        return false;
+    }
+    let width = data.iter().map(Vec::len).max().unwrap_or(0);
+    let header = lines.iter().map(|line| cells(line));
+    let header = header.take_while(|row| *row != data[0]).last();
+    let firsts = || data.iter().map(|row| row[0].parse::<f64>().ok());
+    match header {
+        _ if width == 1 || data.iter().all(|row| is_date(row[0])) => true,
+        // The diagonal of a matrix whose first host has such a name.
+        _ if data.len() == width && data[1].get(1) == data[0].first() => false,
+        Some(header) => {
+            header.first().is_some_and(|it| has_word(it, &MOMENTS))
+                && !header.iter().any(|cell| is_number(cell))
         }
-        let width = data.iter().map(Vec::len).max()?;
-        let header = lines.iter().map(|line| cells(line));
-        let header = header.take_while(|row| *row != data[0]).last();
-        let firsts = || data.iter().map(|row| row[0].parse::<f64>().ok());
-        let is_series = match header {
-            _ if data.len() < 3 || data.len() <= above.len() => false,
-            _ if width == 1 || data.iter().all(|row| is_date(row[0])) => true,
-            Some(header) => {
-                header.first().is_some_and(|it| has_word(it, &MOMENTS))
-                    && !header.iter().any(|cell| is_number(cell))
-            }
-            // A matrix is as wide as it is long.
-            None => data.len() > 2 * width && firsts().is_sorted_by(|a, b| a.is_some() && a < b),
-        };
-        is_series.then_some(Self::Series)
+        // A matrix is as wide as it is long.
+        None => data.len() > 2 * width && firsts().is_sorted_by(|a, b| a.is_some() && a < b),
     }
 }
 

@@ -66,6 +66,7 @@ fn every_layout_gives_the_same_paths() {
          | b | c | 30 |\n+-----+-----+------+",
         ",a,b,c\na,0,10,20.5\nb,10,0,30",
         "```csv\na,b,10\na,c,20.5\nb,c,30\n```",
+        "from,to,Loss%,Snt,Avg,Wrst\na,b,0,9,10,12\na,c,0,9,20.5,22\nb,c,0,9,30,32",
         "Source,b,c\na,10,20.5\nb,,30",
         "a b 10 ms\na c 20.5 ms\nb c 0.03 s",
     ] {
@@ -81,6 +82,7 @@ fn numbers_are_names_only_where_they_head_both_rows_and_columns() {
         (",10,20\n10,,30\n20,30,", "host-1 host-2 10ms"),
         ("1 10 20\n10 1 30\n20 30 1", "host-1 host-2 10ms"),
         (",7,9\n7,0,10\n9,10,0", "7 9 10ms"),
+        ("t,u,v\n0,10,20\n10,0,30\n20,30,0", "t u 10ms"),
         ("from,to,rtt\n7,9,10", "7 9 10ms"),
         ("host 1,host 2,10", "host 1 host 2 10ms"),
     ] {
