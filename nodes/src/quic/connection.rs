@@ -83,6 +83,7 @@ impl Connection {
             frames.ack_frequency,
             frames.connection_close,
             frames.crypto,
+            frames.data_blocked,
             frames.datagram,
             frames.handshake_done.into(),
             frames.immediate_ack,
@@ -93,6 +94,7 @@ impl Connection {
             frames.ping,
             frames.retire_connection_id,
             frames.stream,
+            frames.stream_data_blocked,
         ];
         counts.iter().sum()
     }

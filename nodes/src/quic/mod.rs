@@ -140,7 +140,7 @@ impl<N: Node> Driver<N> {
             if now >= alarm {
                 observer.woke(now, now - alarm);
             }
-            let due = (self.receive()?.min(alarm + origin) - origin).max(start);
+            let due = (self.receive(Time::MAX)?.min(alarm + origin) - origin).max(start);
 
             // All messages come before the timers, which would move the node's time past them.
             let mut step = Traffic::default();
@@ -184,7 +184,8 @@ impl<N: Node> Driver<N> {
     fn idle(&mut self, limit: Time, pipe: Option<BorrowedFd>) -> Result<bool, Error> {
         self.transmit();
         let is_readable = self.wait(limit, pipe)?;
-        self.receive()?;
+        // A hundred handshakes take long on a busy machine, and the harness expects to hear from us.
+        self.receive(limit)?;
         Ok(is_readable)
     }
 
@@ -195,14 +196,14 @@ impl<N: Node> Driver<N> {
     }
 
     /// Gives QUIC the packets and timers that are there by now, and says when the first of them was
-    /// due. It stops at a packet that came meanwhile, so that a flood cannot hold it.
-    fn receive(&mut self) -> Result<Time, Error> {
+    /// due. It stops at `limit`, or at a packet that came meanwhile, so that a flood cannot hold it.
+    fn receive(&mut self, limit: Time) -> Result<Time, Error> {
         let now = monotonic();
         let mut due = self.peers.deadline().map_or(now, |it| it.min(now));
         while let Some((from, packet, arrived)) = self.socket.read()? {
             due = due.min(arrived);
             self.peers.receive(now, arrived, from, packet);
-            if arrived > now {
+            if arrived > now || monotonic() > limit {
                 break;
             }
         }
