@@ -118,7 +118,7 @@ impl RunDirectory {
         );
     }
 
-    fn take_up(&mut self, earlier: usize, run: &Run, topology: &Topology) -> Result<()> {
+    fn take_up(&mut self, earlier: usize, run: &mut Run, topology: &Topology) -> Result<()> {
         self.own = earlier;
         let attempt = &self.attempts[earlier];
         let saved = attempt.store.path(TOPOLOGY);
@@ -134,6 +134,10 @@ impl RunDirectory {
                  out --resume if you have edited {} since",
                 saved.display()
             );
+        }
+        if record.tcp_congestion.is_none() {
+            // Nobody knows what the cells that are kept had.
+            run.tcp_congestion = None;
         }
         // The paths are probed again, so their checksum goes.
         record.checksums.clone_from(&run.checksums);
