@@ -7,7 +7,6 @@ mod tables;
 mod thresholds;
 
 use std::collections::HashMap;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -90,11 +89,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     }
     let (table, failures) = thresholds.judge(&score, &absent);
     text.extend(table.map(|table| format!("\n{table}")));
-    match std::io::stdout().write_all(text.as_bytes()) {
-        // A reader that stops early, such as `head`, must not change the exit status.
-        Err(error) if error.kind() == std::io::ErrorKind::BrokenPipe => {}
-        written => written?,
-    }
+    print!("{text}");
     anyhow::ensure!(failures.is_empty(), "not met: {}", failures.join(", "));
     Ok(ExitCode::SUCCESS)
 }
