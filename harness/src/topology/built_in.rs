@@ -34,6 +34,7 @@ built_in! {
     "sync-delay": "How long must bucket wait?",
     "caps": "Does the reading of cslag's cap matter?",
     "server-jitter": "Does jitter between servers matter?",
+    "jitter-shapes": "Are chances equal whatever the shape of the jitter?",
     "paper-normal": "The paper's experiment with normal jitter",
     "paper-loss": "The paper's experiment with 1% loss",
     "sma": "A peer-to-peer world, against a single coordinator and client/server",
