@@ -123,7 +123,7 @@ impl<A> Agent<A> {
             self.released.entry(update).or_insert(Released {
                 published,
                 released,
-                noise: behaviour.noise(&self.view, self.player, update),
+                noise: behaviour.noise(&self.view, self.player, update, published),
             });
             self.to_forget.push_back((released + MEMORY, update));
         }

@@ -167,8 +167,8 @@ trait Behaviour {
         Stamp::OnArrival
     }
 
-    /// What the agent adds to its estimate of the player's reaction to an update.
-    fn noise(&self, _view: &View, _player: PlayerId, _update: UpdateId) -> Span {
+    /// What the agent adds to its estimate of the player's reaction to an update sent at DT.
+    fn noise(&self, _view: &View, _player: PlayerId, _update: UpdateId, _published: Time) -> Span {
         Span::ZERO
     }
 

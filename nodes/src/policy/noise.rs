@@ -45,33 +45,36 @@ impl Scatter {
         }
     }
 
-    /// A draw of mean zero that brings this scatter up to `target`.
-    pub fn noise(self, target: Self, random: &mut impl Rng) -> Span {
+    /// Noise of mean zero that brings this scatter up to `target`: a draw for each direction, each
+    /// from a generator of its own.
+    pub fn noise(self, target: Self, randoms: [impl Rng; 2]) -> Span {
         let target = self.cover(target);
-        // Two uniform draws within ± a have a variance of 2a²/3. For uniform jitter j and J each
-        // way, that makes a = √(J² − j²).
-        let missing = nanos(target.deviation).powi(2) - nanos(self.deviation).powi(2);
-        let mut uniform = || random.random::<f64>();
-        let mut noise = (1.5 * missing).sqrt() * 2.0 * (uniform() + uniform() - 1.0);
-        // An exponential delay of mean λ becomes one of mean Λ if, with a chance of 1 − λ/Λ, a draw
-        // of mean Λ is added to it.
-        for (own, longest) in self
-            .tails
-            .map(nanos)
-            .into_iter()
-            .zip(target.tails.map(nanos))
-        {
-            if uniform() * longest > own {
-                noise -= longest * (1.0 - uniform()).ln();
-            }
-            noise -= longest - own;
-        }
-        Span::nearest(noise)
+        let half_width = self.half_width(target);
+        let draws = randoms.into_iter().enumerate().map(|(at, mut random)| {
+            let mut uniform = || random.random::<f64>();
+            let symmetric = half_width * (2.0 * uniform() - 1.0);
+            // An exponential delay of mean λ becomes one of mean Λ if, with a chance of 1 − λ/Λ,
+            // a draw of mean Λ is added to it.
+            let (own, longest) = (nanos(self.tails[at]), nanos(target.tails[at]));
+            let is_added = uniform() * longest > own;
+            let tail = -longest * (1.0 - uniform()).ln() * f64::from(is_added);
+            symmetric + tail - (longest - own)
+        });
+        Span::nearest(draws.sum())
     }
 
-    /// No noise towards this scatter brings a claim forward by more.
-    pub fn largest_advance(self) -> Span {
-        Span::nearest(nanos(self.deviation) * 6f64.sqrt()) + self.tails[0] + self.tails[1]
+    /// No noise that brings this scatter up to `target` puts a claim forward by more.
+    pub fn largest_advance(self, target: Self) -> Span {
+        let target = self.cover(target);
+        let [first, second] = [0, 1].map(|at| target.tails[at] - self.tails[at]);
+        Span::nearest(2.0 * self.half_width(target)) + first + second
+    }
+
+    /// Two uniform draws within ± a have a variance of 2a²/3. For uniform jitter j and J each way,
+    /// that makes a = √(J² − j²).
+    fn half_width(self, target: Self) -> f64 {
+        let missing = nanos(target.deviation).powi(2) - nanos(self.deviation).powi(2);
+        (1.5 * missing).sqrt()
     }
 }
 
@@ -110,9 +113,9 @@ mod tests {
     /// In milliseconds.
     fn draws(own: [Leg; 2], worst: [Leg; 2]) -> Vec<f64> {
         let (own, worst) = (scatter(own), scatter(worst));
-        let mut random = Pcg64::seed_from_u64(1);
-        let draws = Vec::from_iter((0..DRAWS).map(|_| own.noise(worst, &mut random)));
-        assert!(draws.iter().all(|&it| -it <= worst.largest_advance()));
+        let mut randoms = [3, 4].map(Pcg64::seed_from_u64);
+        let draws = Vec::from_iter((0..DRAWS).map(|_| own.noise(worst, randoms.each_mut())));
+        assert!(draws.iter().all(|&it| -it <= own.largest_advance(worst)));
         draws.into_iter().map(Span::millis).collect()
     }
 
@@ -157,8 +160,8 @@ mod tests {
         let target = scatter([uniform(4), shaped(Jitter::Tailed(ms(4)))]);
         for width in [4, 9] {
             let own = scatter([uniform(width), shaped(Jitter::Tailed(ms(width)))]);
-            let mut random = Pcg64::seed_from_u64(1);
-            assert!((0..100).all(|_| own.noise(target, &mut random) == Span::ZERO));
+            let mut randoms = [3, 4].map(Pcg64::seed_from_u64);
+            assert!((0..100).all(|_| own.noise(target, randoms.each_mut()) == Span::ZERO));
         }
     }
 }

@@ -7,7 +7,11 @@ use super::noise::Scatter;
 use super::queue::{Queue, hash};
 use super::reaction::{Reaction, key, queue_per_update};
 use super::{Arrival, Behaviour, PlayerId, Rules, Stamp, UpdateId, View};
-use crate::Span;
+use crate::{Span, Time};
+
+/// For how long updates share a draw, in multiples of the largest noise: long enough that most of
+/// those whose claims it could swap fall within one period.
+const SHARED_FOR: i64 = 4;
 
 pub(super) struct Observed;
 
@@ -16,19 +20,28 @@ impl Behaviour for Observed {
         Reaction.waits_for_gaps()
     }
 
-    /// Nothing that a client chooses goes into the draw, so it cannot try for a better one.
-    fn noise(&self, view: &View, player: PlayerId, update: UpdateId) -> Span {
-        let seed = hash([view.rules.seed, player.0.into(), update.0]);
-        let random = &mut Pcg64Mcg::seed_from_u64(seed);
-        Scatter::of(&view.route).noise(view.slowest.scatter, random)
+    /// Nothing that an action says goes into the draws, so a client cannot try for better ones.
+    ///
+    /// Updates that are sent close together share one of the two. Real jitter on the way to a
+    /// player also reorders their claims, whereas noise does not. With two fresh draws a steady
+    /// player's keys would therefore be raised to their previous one more often than others'.
+    fn noise(&self, view: &View, player: PlayerId, update: UpdateId, published: Time) -> Span {
+        let target = view.slowest.scatter;
+        let width = Scatter::default().largest_advance(target) * SHARED_FOR;
+        let period = published.nanos().div_euclid(width.nanos().max(1));
+        let randoms = [(0, period.cast_unsigned()), (1, update.0)].map(|(draw, number)| {
+            Pcg64Mcg::seed_from_u64(hash([view.rules.seed, player.0.into(), draw, number]))
+        });
+        Scatter::of(&view.route).noise(target, randoms)
     }
 
     fn stamp(&self, view: &View, arrival: &Arrival) -> Stamp {
         key(view, arrival, |it| it.observed + it.noise)
     }
 
-    /// The bound holds for any route, since the agent's may be newer than the arbiter's.
     fn queue(&self, rules: Rules) -> Box<dyn Queue> {
-        queue_per_update(rules, |_, slowest| slowest.scatter.largest_advance())
+        queue_per_update(rules, |route, slowest| {
+            Scatter::of(route).largest_advance(slowest.scatter)
+        })
     }
 }

@@ -60,20 +60,15 @@ fn on_the_papers_network_chances_are_equal_and_contests_resolve_sooner_than_unde
 }
 
 #[test]
-fn when_everyone_back_dates_every_share_and_spread_stays_the_same() {
-    let honest = paper("observed", 40, "");
-    let lying = honest.replace("server =", "cheat.backdate = '150ms', server =");
-    assert_ne!(honest, lying);
-    let [honest, lying] = [honest, lying].map(|source| {
-        let played = play(&source);
-        let wins = played
-            .score
-            .players
-            .iter()
-            .map(|it| it.win_share.unwrap().value);
-        (Vec::from_iter(wins), Vec::from_iter(played.spreads()))
+fn nothing_changes_when_everyone_joins_a_liar_in_back_dating() {
+    // The largest lie sets the length of warm-up, so both games have the same timetable.
+    let [one, all] = [1, 20].map(|liars| {
+        let lie = "cheat.backdate = '150ms', server =";
+        let source = paper("observed", 40, "").replacen("server =", lie, liars);
+        assert_eq!(source.matches(lie).count(), liars);
+        play(&source).recording.events
     });
-    assert_eq!(honest, lying);
+    assert!(one == all);
 }
 
 #[test]
@@ -116,4 +111,10 @@ fn chances_are_equal_with_much_jitter_between_servers() {
         &source.replace("'18ms', jitter = '3ms'", "'18ms', jitter = '16ms'"),
         &[],
     );
+}
+
+#[test]
+fn chances_are_equal_when_targets_follow_each_other_more_closely_than_the_jitter() {
+    let source = shaped("uniform", [1, 4, 2, 3], 1, "workload.overlap = 100");
+    assert_equal_chances(&source, &[]);
 }
