@@ -15,10 +15,6 @@ impl Network for Millisecond {
     fn cross(&mut self, now: Time, _: NodeId, _: NodeId) -> Option<Time> {
         Some(now + Span::from_millis(1))
     }
-
-    fn retry_after(&self, _: NodeId, _: NodeId) -> Span {
-        unreachable!("nothing is lost")
-    }
 }
 
 fn rect(x0: i32, y0: i32, x1: i32, y1: i32) -> Rect {
