@@ -59,7 +59,8 @@ def error(scratch: Path) -> None:
 
 def policies(scratch: Path) -> None:
     level = ("--max-delays", "25ms", "--budgets", "150ms", "--policies")
-    cells = summary(scratch / "policies", "paper", *level, "fifo,pad,cslag,bucket,reaction,bounded")
+    everything = "fifo,pad,cslag,bucket,reaction,bounded,observed"
+    cells = summary(scratch / "policies", "paper", *level, everything)
     # Half of the clocks are 50 ms ahead, and half as far behind.
     skewed = paper_with(scratch, r'(name = "s\d-(5|18)ms",)', r'\1 clock_offset = "50ms",')
     behind = re.sub(r'(name = "s\d-(10|25)ms",)', r'\1 clock_offset = "-50ms",', skewed.read_text())
@@ -70,11 +71,36 @@ def policies(scratch: Path) -> None:
         [
             row["policy"],
             fixed(row, "pair_accuracy", 3),
-            fixed(row, "response_mean_ms", 1),
+            fixed(row, "claim_response_mean_ms", 1),
             fixed(row, "resolution_mean_ms", 1),
             disturbed(row),
         ]
         for row in cells
     )
-    header = ["Policy", "Pair accuracy", "Response (ms)", "Resolution (ms)", "Disturbed"]
+    header = ["Policy", "Pair accuracy", "Claims (ms)", "Resolution (ms)", "Disturbed"]
     show("The policies in the lab, on the paper's network", header, body)
+
+
+def chances(scratch: Path) -> None:
+    flags = ("--max-delays", "25ms", "--budgets", "150ms", "--contests", "1000")
+    body = []
+    for engine in ("lab", "sim"):
+        out = scratch / f"chances-{engine}"
+        policies = ("--policies", "cslag,observed", "--engine", engine)
+        for row in summary(out, "paper", *flags, *policies):
+            groups = [group for group in rows(out / "wins.csv") if group["policy"] == row["policy"]]
+            body.append(
+                [
+                    f"{row['policy']}, {engine}",
+                    *(
+                        f"{fixed(group, 'win_share', 3)} ({fixed(group, 'quickest_share', 3)})"
+                        for group in groups
+                    ),
+                    fixed(row, "pair_accuracy", 3),
+                    fixed(row, "resolution_mean_ms", 1),
+                    disturbed(row),
+                ]
+            )
+    delays = ["5 ms", "10 ms", "18 ms", "25 ms"]
+    header = ["Policy", *delays, "Pair accuracy", "Resolution (ms)", "Disturbed"]
+    show("Each group's share of the wins, and in brackets its due share", header, body)

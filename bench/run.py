@@ -17,6 +17,7 @@ REAL = {
     "paper": lab.paper,
     "error": lab.error,
     "policies": lab.policies,
+    "chances": lab.chances,
     "sma": peers.real,
 }
 BENCHMARKS = REAL | {

@@ -5,6 +5,7 @@ mod progress;
 mod size;
 pub mod sma;
 mod stage;
+mod stalls;
 mod sweep;
 
 use anyhow::Result;

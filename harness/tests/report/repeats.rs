@@ -107,3 +107,22 @@ fn each_repeat_is_the_run_that_its_seed_gives_alone() {
         assert!(!alone.path("repeats.csv").exists());
     }
 }
+
+#[test]
+fn the_repeats_of_different_policies_take_turns() {
+    let duel = include_str!("../../topologies/duel.toml");
+    let flags = [
+        "--policies",
+        "fifo,pad",
+        "--repeats",
+        "3",
+        "--contests",
+        "5",
+    ];
+    let run = Run::simulated(duel, &flags);
+    let record: serde_json::Value = serde_json::from_str(&run.read("run.json")).unwrap();
+    let in_turn = [
+        "fifo-r1", "pad-r1", "fifo-r2", "pad-r2", "fifo-r3", "pad-r3",
+    ];
+    assert_eq!(record["cells"], serde_json::json!(in_turn));
+}

@@ -6,13 +6,13 @@ use std::sync::{Arc, Mutex};
 use anyhow::Result;
 use rayon::prelude::*;
 
-use super::Stalls;
 use super::groups::Groups;
 use super::scored::{Gap, Scored};
 use super::trust;
 use super::world::World;
 use crate::bad_input::refuse;
 use crate::experiment::contest::cell::without_repeat;
+use crate::experiment::stalls::Stalls;
 use crate::results::record::{Cell, Done, Engine, Run, Seat};
 use crate::results::{CellFiles, Store};
 use crate::score::{Clocks, Fared, Log, Score, Summary};

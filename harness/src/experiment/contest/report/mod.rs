@@ -2,7 +2,6 @@
 
 mod cells;
 mod comparison;
-mod disturbance;
 mod figures;
 mod groups;
 mod load;
@@ -27,7 +26,6 @@ use crate::report::{Page, save_figures};
 use crate::results::{Store, record};
 use cells::Cells;
 pub use comparison::compare;
-pub use disturbance::Stalls;
 use scored::Scored;
 use verdicts::Verdicts;
 

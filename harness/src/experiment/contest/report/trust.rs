@@ -6,7 +6,7 @@ use rand::SeedableRng;
 use rand::seq::IndexedRandom;
 use rand_pcg::Pcg64Mcg;
 
-use super::disturbance::Stalls;
+use crate::experiment::stalls::Stalls;
 use crate::report::fixed;
 use crate::score::{Contest, Score, quantile};
 

@@ -9,10 +9,10 @@ use fairlag_nodes::p2p::Area;
 use super::recovery::Recovery;
 use super::response::{Actions, Response};
 use super::rings::{self, Hops};
-use crate::experiment::contest::report::Stalls;
 use crate::experiment::sma::cell::{Asked, Study};
 use crate::experiment::sma::invariants::{self, Findings};
 use crate::experiment::sma::log::{self, Kind, Row};
+use crate::experiment::stalls::Stalls;
 use crate::results::record::Engine;
 use crate::results::{CellFiles, Store};
 
