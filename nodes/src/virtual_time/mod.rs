@@ -34,11 +34,6 @@ pub trait Network {
     fn round_trip(&self, _now: Time, _from: NodeId, _to: NodeId) -> RoundTrip {
         RoundTrip::default()
     }
-
-    /// Not used.
-    fn retry_after(&self, _from: NodeId, _to: NodeId) -> Span {
-        Span::ZERO
-    }
 }
 
 pub struct Simulation<N: Node, W> {
