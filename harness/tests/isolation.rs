@@ -37,17 +37,18 @@ fn signal(child: &Child, signal: Signal) {
 fn processes(desk: &Desk) -> usize {
     let home = desk.path("").canonicalize().unwrap();
     let all = std::fs::read_dir("/proc").unwrap().flatten();
-    all.filter(|it| {
-        it.path()
-            .join("cwd")
-            .read_link()
-            .is_ok_and(|cwd| cwd == home)
-    })
-    .count()
+    // On a busy machine a killed process's idle threads outlast its first, and hold its files.
+    let is_here = |thread: std::fs::DirEntry| {
+        let cwd = thread.path().join("cwd").read_link();
+        cwd.is_ok_and(|cwd| cwd == home)
+    };
+    let threads = all.flat_map(|it| std::fs::read_dir(it.path().join("task")));
+    let here = threads.map(|it| it.flatten().any(is_here));
+    here.filter(|&it| it).count()
 }
 
 fn assert_nothing_is_left(desk: &Desk) {
-    let is_empty = (0..1000).any(|_| {
+    let is_empty = (0..6000).any(|_| {
         std::thread::sleep(Duration::from_millis(10));
         processes(desk) == 0
     });
