@@ -99,15 +99,14 @@ impl Connection {
         counts.iter().sum()
     }
 
-    /// Hands in the messages of a bypass packet, unless it is not meant for this connection.
+    /// Hands in the messages of a bypass packet. None if it is not meant for this connection.
     pub fn receive_bypass<M: DeserializeOwned>(
         &self,
         packet: &[u8],
         hand_in: &mut impl FnMut(M, usize),
-    ) -> Result<(), Failure> {
-        let bypass = self.bypass.as_ref().filter(|_| self.is_established());
-        let payload = bypass.and_then(|it| it.decrypt(packet));
-        decode(&payload.unwrap_or_default(), hand_in)
+    ) -> Option<Result<(), Failure>> {
+        let bypass = self.bypass.as_ref().filter(|_| self.is_established())?;
+        Some(decode(&bypass.decrypt(packet)?, hand_in))
     }
 
     /// Hands in each message that QUIC has received, with its size. Fails if the connection has, or

@@ -276,16 +276,21 @@ impl<M: Serialize + DeserializeOwned> Peers<M> {
         }
     }
 
+    /// Two peers that restart together dial each other, and may each send on another connection.
     fn receive_bypass(&mut self, now: Time, arrived: Time, from: SocketAddr, packet: &[u8]) {
-        if let Some(&peer) = self.by_address.get(&from)
-            && let Some(handle) = self.links[&peer].connection
-        {
+        let Some(&peer) = self.by_address.get(&from) else {
+            return;
+        };
+        let others = self.connections.iter();
+        let others = others.filter(|(_, entry)| entry.peer == peer && !entry.has_failed);
+        let latest = self.links[&peer].connection.into_iter();
+        let read = latest.chain(others.map(|it| *it.0)).find_map(|handle| {
+            let hand_in = &mut hand_in(&mut self.inbox, peer, arrived);
             let connection = &self.connections[&handle].connection;
-            let read =
-                connection.receive_bypass(packet, &mut hand_in(&mut self.inbox, peer, arrived));
-            if let Err(failure) = read {
-                self.fail(now, handle, &failure);
-            }
+            Some((handle, connection.receive_bypass(packet, hand_in)?))
+        });
+        if let Some((handle, Err(failure))) = read {
+            self.fail(now, handle, &failure);
         }
     }
 

@@ -153,6 +153,20 @@ fn every_datagram_arrives_once_however_many_overtake_it() {
 }
 
 #[test]
+fn every_datagram_arrives_between_peers_that_dialled_each_other() {
+    let (identity, reordering) = (Identity::generate().unwrap(), millis(100));
+    let mut pair = Pair::new(&identity, millis(50), reordering);
+    let client = Peer {
+        dial: true,
+        ..peer(CLIENT, reordering)
+    };
+    pair.server = Peers::new(Time::ZERO, &identity, vec![client]).unwrap();
+    pair.pass(Span::from_secs(1));
+    assert!(flood(&mut pair, 200, millis(1)).into_iter().eq(0..200));
+    assert!(pair.bypassed.len() > 100);
+}
+
+#[test]
 fn datagrams_stay_within_quic_where_few_can_overtake_each_other() {
     let mut pair = Pair::connected(millis(25), millis(8));
     pair.jitter(millis(25), millis(4));
