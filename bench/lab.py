@@ -88,7 +88,8 @@ def chances(scratch: Path) -> None:
         out = scratch / f"chances-{engine}"
         policies = ("--policies", "cslag,observed", "--engine", engine)
         for row in summary(out, "paper", *flags, *policies):
-            groups = [group for group in rows(out / "wins.csv") if group["policy"] == row["policy"]]
+            own = (group for group in rows(out / "wins.csv") if group["policy"] == row["policy"])
+            groups = [group for group in own if not group["server"]]
             body.append(
                 [
                     f"{row['policy']}, {engine}",

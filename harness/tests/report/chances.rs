@@ -129,3 +129,39 @@ fn a_player_who_misses_contests_is_named_and_nothing_flatters_the_run() {
     assert!(run.page().contains("`cy` entered only"));
     assert!(!run.page().contains("No fair policy") && !run.page().contains("physical limit"));
 }
+
+/// Everyone is near their own server, but the trunk costs the players of `edge` 160 ms a contest.
+#[test]
+fn an_unfair_game_cannot_hide_behind_a_far_server() {
+    let topology = |second_delay| {
+        format!(
+            r#"
+            hosts = ["game", "edge", "a", "b"]
+            paths = [
+              {{ between = ["game", "edge"], delay = "80ms" }},
+              {{ between = ["game", "a"], delay = "10ms" }},
+              {{ between = ["edge", "a"], delay = "10ms" }},
+              {{ between = ["game", "b"], delay = "{second_delay}" }},
+              {{ between = ["edge", "b"], delay = "{second_delay}" }},
+            ]
+            servers = [{{ host = "game" }}, {{ host = "edge" }}]
+            players = [
+              {{ name = "ann", host = "a", server = "game" }},
+              {{ name = "bob", host = "b", server = "game" }},
+              {{ name = "cy", host = "a", server = "edge" }},
+              {{ name = "di", host = "b", server = "edge" }},
+            ]
+            "#
+        )
+    };
+    for second_delay in ["10ms", "10.05ms"] {
+        let run = Run::simulated(&topology(second_delay), &["--policies", "fifo"]);
+        let (verdict, evidence) = run.claim("equal-chances-fifo").unwrap();
+        assert_eq!(verdict, "fails");
+        assert!(
+            evidence.contains("those of the server edge win 0.00"),
+            "{evidence}"
+        );
+        assert!(run.figure("wins").contains("edge game"));
+    }
+}

@@ -48,6 +48,18 @@ fn a_few_stalls_mark_a_cell_if_they_move_a_time_by_over_two_percent() {
 }
 
 #[test]
+fn stalls_that_bend_only_the_top_of_the_fairness_curve_mark_a_cell() {
+    let widened = Cell {
+        stalled_spread: Some(1.9),
+        ..stalled(25, 0.0).giving(100.0, 100.0, 0.1)
+    };
+    assert_eq!(
+        reasons([widened]),
+        ["stalls raised the spread's 95th percentile by 1.8 ms"]
+    );
+}
+
+#[test]
 fn stalls_that_flatter_a_cell_mark_it_too() {
     let helped = |stalled| Cell {
         stalled,

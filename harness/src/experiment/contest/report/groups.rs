@@ -1,16 +1,17 @@
-//! Who wins: the players grouped by their delay, and each group's wins beside those that it is due.
+//! Who wins: the players grouped by their place in the network, and each group's wins beside those that it is due.
 
 use std::collections::{BTreeMap, HashMap};
 
 use fairlag_nodes::Span;
 
-use super::words;
 use crate::results::record::Seat;
 use crate::score::{Estimate, Log, Repeats, Score};
 
 /// With more delays than this, each has so small a share that an unfair game could hide among them.
 const MOST_DELAYS: usize = 8;
 const BANDS: usize = 4;
+/// Chances count as equal if no group's share of the wins is further than this from its due.
+pub const TOLERANCE: f64 = 0.1;
 
 #[derive(Clone)]
 pub struct Groups {
@@ -18,11 +19,16 @@ pub struct Groups {
     pub by_delay: Vec<Group>,
     /// Quarters of the players by delay. Empty unless there are many delays.
     pub bands: Vec<Group>,
+    /// A player's delay is that to their own server, so a far server shows only here. Empty if all
+    /// play on one.
+    pub by_server: Vec<Group>,
 }
 
 /// Its shares are of the contests that have a winner.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct Group {
+    /// Present in a group by server. Users' text.
+    pub server: Option<String>,
     /// The least and the greatest of its players'.
     pub delays: (Span, Span),
     pub players: usize,
@@ -43,9 +49,22 @@ impl Groups {
             |seat: &Seat| sorted.partition_point(|it| it.delay < seat.delay) * BANDS / sorted.len();
         let bands = sorted.chunk_by(|a, b| band(a) == band(b));
         let bands: Vec<_> = bands.filter(|_| by_delay.len() > MOST_DELAYS).collect();
+        let mut seated = sorted.clone();
+        seated.sort_by_key(|seat| &seat.server);
+        let mut servers: Vec<_> = seated.chunk_by(|a, b| a.server == b.server).collect();
+        servers.retain(|own| own.len() < seats.len());
+        let named = |(group, own): (Group, &&[&Seat])| Group {
+            server: Some(own[0].server.clone()),
+            ..group
+        };
         Self {
             by_delay: count(&by_delay, log, score),
             bands: count(&bands, log, score),
+            by_server: count(&servers, log, score)
+                .into_iter()
+                .zip(&servers)
+                .map(named)
+                .collect(),
         }
     }
 
@@ -59,7 +78,7 @@ impl Groups {
                     wins: Repeats(&each).share(|it| it.wins),
                     due: Repeats(&each).value(|it| it.due),
                     excess: Repeats(&each).difference(|it| it.excess),
-                    ..*first
+                    ..first.clone()
                 }
             });
             pooled.collect()
@@ -67,21 +86,35 @@ impl Groups {
         Self {
             by_delay: pool(|it| &it.by_delay),
             bands: pool(|it| &it.bands),
+            by_server: pool(|it| &it.by_server),
         }
     }
 
-    /// The few groups that a reader is shown.
-    pub fn shown(&self) -> &[Group] {
-        match self.bands.is_empty() {
-            true => &self.by_delay,
-            false => &self.bands,
+    /// Few enough groups by delay to show each. Empty if all players are at one delay.
+    pub fn few_by_delay(&self) -> &[Group] {
+        match (&self.bands[..], &self.by_delay[..]) {
+            ([], [_]) => &[],
+            ([], groups) | (groups, _) => groups,
         }
     }
 
-    /// Those that are shown, from the greatest loss to the greatest gain. Empty without contests,
-    /// and if there is only one.
+    /// The groups that tell a reader most: those by delay, unless those by server are further from
+    /// their due and that matters.
+    pub fn telling(&self) -> &[Group] {
+        let widest_gap = |groups: &[Group]| {
+            let gaps = groups.iter().filter_map(|it| Some(it.excess?.value.abs()));
+            gaps.reduce(f64::max)
+        };
+        let by_delay = widest_gap(self.few_by_delay()).map(|gap| gap.max(TOLERANCE));
+        match widest_gap(&self.by_server) > by_delay {
+            true => &self.by_server,
+            false => self.few_by_delay(),
+        }
+    }
+
+    /// The telling groups from the greatest loss to the greatest gain. Empty without contests.
     pub fn by_excess(&self) -> Vec<&Group> {
-        let groups = self.shown().iter().filter(|_| self.by_delay.len() > 1);
+        let groups = self.telling().iter();
         let mut groups: Vec<_> = groups
             .filter_map(|it| Some((it.excess?.value, it)))
             .collect();
@@ -91,11 +124,20 @@ impl Groups {
 }
 
 impl Group {
-    /// Such as `25 ms` or `5 to 18 ms`.
-    pub fn name(&self) -> String {
-        match self.delays {
-            (least, most) if least == most => words::millis(most),
-            (least, most) => format!("{} to {}", least.millis(), words::millis(most)),
+    /// Such as `25`, `5 to 18`, or the server's name.
+    pub fn label(&self) -> String {
+        match (&self.server, self.delays) {
+            (Some(server), _) => server.clone(),
+            (None, (least, most)) if least == most => most.millis().to_string(),
+            (None, (least, most)) => format!("{} to {}", least.millis(), most.millis()),
+        }
+    }
+
+    /// Follows "players".
+    pub fn place(&self) -> String {
+        match self.server {
+            Some(_) => format!("of the server {}", self.label()),
+            None => format!("at {} ms", self.label()),
         }
     }
 }
@@ -136,6 +178,7 @@ fn count(groups: &[&[&Seat]], log: &Log, score: &Score) -> Vec<Group> {
     }
     let contests = decided().count();
     let group = |(seats, tally): (&&[&Seat], Tally)| Group {
+        server: None,
         delays: (seats[0].delay, seats[seats.len() - 1].delay),
         players: seats.len(),
         wins: Estimate::share(tally.wins, contests),

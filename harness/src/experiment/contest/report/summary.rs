@@ -107,7 +107,9 @@ fn trust(report: &Report) -> String {
         });
     let is_lab = report.run.engine == Engine::Lab;
     let is_quiet = is_lab && report.cells_and_studies().only(Scored::noisy).is_empty();
-    let quiet = is_quiet.then(|| "No cell is noisy: the lab's stalls moved no measure.".to_owned());
+    let quiet = is_quiet.then(|| {
+        "No cell is noisy: the lab's stalls hardly moved the headline measures.".to_owned()
+    });
     let lines = quiet.into_iter().chain(warnings);
     let lines: String = lines.map(|it| format!("  {}", line(&it))).collect();
     format!("How far to trust the run:\n{lines}")

@@ -148,10 +148,13 @@ impl Tables<'_> {
     }
 
     fn wins(&self) -> Result<()> {
-        let groups = |scored: &Scored| scored.groups.shown().to_vec();
+        let groups =
+            |scored: &Scored| [scored.groups.few_by_delay(), &scored.groups.by_server].concat();
         self.per_cell("wins.csv", groups, |scored, group| {
+            let group = group.as_ref();
             let (wins, excess) = (group.and_then(|it| it.wins), group.and_then(|it| it.excess));
             Row::of(scored)
+                .with("server", group.and_then(|it| it.server.as_deref()))
                 .with("from_delay_ms", group.map(|it| it.delays.0.millis()))
                 .with("to_delay_ms", group.map(|it| it.delays.1.millis()))
                 .with("players", group.map(|it| it.players))

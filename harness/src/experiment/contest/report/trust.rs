@@ -13,7 +13,7 @@ use crate::score::{Contest, Score, quantile};
 /// How many cells are made up from the undisturbed contests, to learn what chance can do.
 const DRAWS: usize = 1000;
 /// A shift is put down to the stalls if chance gives one as large in fewer than this many draws:
-/// 1% for each of five measures.
+/// 1% for each measure.
 const RARE: usize = DRAWS / 100;
 
 /// What one contest adds to the headline measures.
@@ -35,7 +35,7 @@ struct Measure {
     of: fn(&[Sample], (f64, f64)) -> Option<f64>,
 }
 
-const MEASURES: [Measure; 5] = [
+const MEASURES: [Measure; 6] = [
     Measure {
         name: "mean response",
         is_time: true,
@@ -49,10 +49,13 @@ const MEASURES: [Measure; 5] = [
     Measure {
         name: "median spread",
         is_time: true,
-        of: |all, _| {
-            let mut spreads: Vec<_> = all.iter().filter_map(|it| it.spread).collect();
-            quantile(&mut spreads, 0.5)
-        },
+        of: |all, _| spread(all, 0.5),
+    },
+    // Stalls bend the top of the fairness curve long before they reach its middle.
+    Measure {
+        name: "the spread's 95th percentile",
+        is_time: true,
+        of: |all, _| spread(all, 0.95),
     },
     Measure {
         name: "pair accuracy",
@@ -147,6 +150,11 @@ impl Measure {
             false => 0.02,
         }
     }
+}
+
+fn spread(samples: &[Sample], share_below: f64) -> Option<f64> {
+    let mut spreads: Vec<_> = samples.iter().filter_map(|it| it.spread).collect();
+    quantile(&mut spreads, share_below)
 }
 
 fn total(parts: impl Iterator<Item = (f64, f64)>) -> (f64, f64) {

@@ -189,7 +189,9 @@ pub fn statement(id: &str) -> Option<&'static str> {
         }
         "closer-servers-fairer" => "More servers, closer to the players, make the game fairer.",
         "server-jitter-harmless" => "Jitter between servers hardly affects cslag's fairness.",
-        _ if id.starts_with("equal-chances-") => "Players at every delay win their due share.",
+        _ if id.starts_with("equal-chances-") => {
+            "Players win their due share, whatever their delay or server."
+        }
         _ => return None,
     })
 }

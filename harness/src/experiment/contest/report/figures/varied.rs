@@ -1,6 +1,7 @@
 //! Measures against the value of each key that the sweep varies.
 
 use super::super::cells::distinct;
+use super::super::groups::TOLERANCE;
 use super::{
     CLAIM_RESPONSE, Cells, PAIR_ACCURACY, Part, Plot, RESPONSE, Scored, look, point, words,
 };
@@ -101,14 +102,14 @@ impl<'a> Sweep<'a> {
         self.plot(name, "Fairness and response time", panels, "")
     }
 
-    /// None unless players at different delays had contests.
+    /// None unless players in different places had contests.
     fn wins(&self, name: String) -> Option<Plot<'a>> {
         let most: Measure = |scored| scored.groups.by_excess().last()?.excess;
         self.cells.iter().find_map(|scored| most(scored))?;
         let label = "Share of wins less due share";
-        let panel = |cells: &Cells| self.panel(cells, label, &[0.0, 0.1], most);
+        let panel = |cells: &Cells| self.panel(cells, label, &[0.0, TOLERANCE], most);
         let panels = self.by_other_keys().iter().map(panel).collect();
-        let note = "Players are grouped by their delay, and each point is the group that gained \
+        let note = "Players are grouped by their delay or server, and each point is the group that gained \
                     most. Chance alone lifts that a little above 0.";
         Some(self.plot(name, "The most favoured group's gain", panels, note))
     }

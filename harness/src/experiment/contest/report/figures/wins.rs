@@ -7,18 +7,18 @@ use crate::score::Estimate;
 
 type Share = fn(&Group) -> Option<Estimate>;
 
-/// None if no contest had a winner, or all players are at one delay.
+/// None if no contest had a winner, or all players are at one delay from one server.
 pub(super) fn plot<'a>(cells: &Cells<'a>) -> Option<Plot<'a>> {
     let cells = cells
         .one_for_each_policy()
         .only(|it| !it.groups.by_excess().is_empty());
     let level = words::millis(cells.first()?.level());
-    let groups = cells.iter().flat_map(|scored| scored.groups.shown());
+    let groups = cells.iter().flat_map(|scored| scored.groups.telling());
     // The same on every panel's axis.
     let heights = groups.flat_map(|it| [it.wins.map(|wins| wins.high), it.due]);
     let heights: Vec<_> = heights.flatten().chain([0.0]).collect();
     let panel = |scored: &&Scored| {
-        let groups = scored.groups.shown();
+        let groups = scored.groups.telling();
         let bars = |name, family, variant, share: Share| {
             let bar = |(at, group)| point(scored, at as f64, share(group));
             Series {
@@ -28,11 +28,15 @@ pub(super) fn plot<'a>(cells: &Cells<'a>) -> Option<Plot<'a>> {
         };
         let mut due = bars("due share", 3, 1, |it| it.due.map(Estimate::exact));
         due.points.iter_mut().for_each(|it| it.is_noisy = false);
-        let names = groups.iter().map(|it| it.name().replace(" ms", ""));
+        let names = groups.iter().map(Group::label);
+        let axis = match groups[0].server {
+            Some(_) => "Players' server",
+            None => "One-way delay to server (ms)",
+        };
         Panel {
             title: words::with_caveats(&words::contender(scored), scored),
             ..Panel::new(
-                Axis::categories("One-way delay to server (ms)", names.collect()),
+                Axis::categories(axis, names.collect()),
                 Axis::including("Share of contests", &heights),
                 vec![bars("share of wins", 0, 0, |it| it.wins), due],
             )
@@ -42,7 +46,7 @@ pub(super) fn plot<'a>(cells: &Cells<'a>) -> Option<Plot<'a>> {
         name: "wins".to_owned(),
         title: format!("Who wins, at a maximum delay of {level}"),
         panels: cells.iter().map(panel).collect(),
-        note: "Players are grouped by their delay. A group is due the contests in which one of \
+        note: "A group is due the contests in which one of \
                its players reacted soonest, so under a fair policy the two are equal."
             .to_owned(),
         cells,

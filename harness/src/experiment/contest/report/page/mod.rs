@@ -20,7 +20,7 @@ pub fn of(report: &Report, verdicts: &Verdicts, figures: Vec<Figure>) -> Result<
     let (cells, directory) = (report.cells(), &*report.directory);
     let judged = cells.at_first_settings().at_largest_level();
     let mut answers = answers::policy_and_cost(&cells, &judged);
-    let guide = "A group of players at one delay is due the contests in which one of them reacted \
+    let guide = "A group of players at one delay, or of one server, is due the contests in which one of them reacted \
                  soonest. A policy gives equal chances if every group's share of the wins is \
                  within 0.1 of that. The paper names this as its ideal, and does not claim it.";
     answers.push(Answer::new(

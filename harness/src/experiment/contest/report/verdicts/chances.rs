@@ -8,6 +8,8 @@ use super::super::words;
 use super::finding::{self, Finding};
 use crate::report::{Outcome, Verdict, fixed};
 
+const MOST_OTHERS: usize = 5;
+
 /// A verdict for each policy, at the largest level and budget.
 pub fn judge(all: &Cells) -> Vec<Verdict> {
     let last = all.last_for_each_policy();
@@ -28,18 +30,27 @@ pub fn judge(all: &Cells) -> Vec<Verdict> {
 fn of(scored: &Scored) -> Verdict {
     let id = format!("equal-chances-{}", scored.cell.policy);
     let groups = &scored.groups;
-    if groups.by_delay.len() < 2 {
-        return finding::verdict(&id, [], "needs players at two delays");
-    }
     let judged = |group| Finding::chances(scored, group);
-    // Where there are bands, a single delay is worth a line only if it does not hold.
+    // Of the other groups there may be hundreds, so only a few that do not hold are worth a line.
     let single = groups.by_delay.iter().filter(|_| !groups.bands.is_empty());
-    let mut single: Vec<_> = single.map(judged).collect();
-    single.retain(|finding| finding.outcome != Outcome::Holds);
-    single.sort_by_key(|finding| finding.outcome != Outcome::Fails);
-    single.truncate(groups.bands.len());
-    let findings = groups.shown().iter().map(judged).chain(single);
-    let mut verdict = finding::verdict(&id, findings, "");
+    let mut others: Vec<_> = groups.by_server.iter().chain(single).map(judged).collect();
+    others.sort_by_key(|it| (it.outcome != Outcome::Fails, it.outcome == Outcome::Holds));
+    let doubts = others
+        .iter()
+        .filter(|it| it.outcome != Outcome::Holds)
+        .count();
+    let shown = if groups.few_by_delay().is_empty() {
+        others.len()
+    } else {
+        doubts
+    };
+    others.truncate(shown.min(MOST_OTHERS));
+    let findings = groups.few_by_delay().iter().map(judged).chain(others);
+    let mut verdict = finding::verdict(
+        &id,
+        findings,
+        "needs players at two delays, or of two servers",
+    );
     verdict.remarks.extend(extremes(groups));
     // A player is due only those contests that they entered.
     if let Some(absences) = words::absences(scored) {
@@ -53,7 +64,7 @@ fn of(scored: &Scored) -> Verdict {
 fn extremes(groups: &Groups) -> Option<String> {
     let shares = |group: &Group| {
         let [wins, due] = [group.wins?.value, group.due?].map(|it| fixed(it, 2));
-        Some(format!("at {} win {wins} (due {due})", group.name()))
+        Some(format!("{} win {wins} (due {due})", group.place()))
     };
     let groups = groups.by_excess();
     Some(format!(

@@ -1,6 +1,6 @@
 //! One comparison, and what its interval allows us to say.
 
-use super::super::groups::Group;
+use super::super::groups::{Group, TOLERANCE};
 use super::super::scored::Scored;
 use super::super::words;
 use crate::report::{Outcome, Verdict, fixed};
@@ -24,7 +24,7 @@ pub const ABOUT_AS_LONG: Expected = expect(-LITTLE_MS, LITTLE_MS, "within ±2");
 pub const CLOSED: Expected = expect(f64::NEG_INFINITY, LITTLE_MS, "below 2");
 pub const FAIRER: Expected = expect(0.5, f64::INFINITY, "above 0.5");
 pub const ABOUT_AS_FAIR: Expected = expect(0.35, 0.65, "within 0.35 to 0.65");
-const ABOUT_DUE: Expected = expect(-0.1, 0.1, "within ±0.1");
+const ABOUT_DUE: Expected = expect(-TOLERANCE, TOLERANCE, "within ±0.1");
 
 const fn expect(above: f64, below: f64, wording: &'static str) -> Expected {
     Expected {
@@ -117,7 +117,7 @@ impl Finding {
     /// Judges a group's share of the wins less its due share.
     pub fn chances(scored: &Scored, group: &Group) -> Self {
         let cell = words::with_caveats(&words::contender(scored), scored);
-        let mut what = format!("{cell}, players at {}: share of wins", group.name());
+        let mut what = format!("{cell}, players {}: share of wins", group.place());
         if let Some((wins, due)) = group.wins.zip(group.due) {
             what += &format!(" {} − due {}", fixed(wins.value, 3), fixed(due, 3));
         }
