@@ -45,7 +45,7 @@ impl BackEnd {
             Links::Auto => Ok(match netem::try_kernel() {
                 Ok(()) => Self::Netem,
                 Err(reason) => {
-                    eprintln!("note: using userspace links, since {reason}");
+                    eprintln!("note: using userspace links, since netem cannot be set up: {reason}");
                     Self::Userspace
                 }
             }),
