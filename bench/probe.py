@@ -14,7 +14,7 @@ from common import output
 
 SECONDS = 4
 LONGEST_SERVICE = 120
-ENGINE, VIGIL = "fairlag-links", "fairlag-vigil"
+ENGINE, VIGIL = "fairlag-links", "fairlag-awake"
 
 
 def udp_arrivals(process: str) -> int:

@@ -12,8 +12,8 @@ use fairlag_nodes::node::{Node, NodeId, Output};
 use fairlag_nodes::p2p::P2pNode;
 use serde::Deserialize;
 
-use crate::experiment::contest::{self, cast::Cast};
-use crate::experiment::{Placed, Stage, sma};
+use crate::experiment::contest::{self, builder::ScenarioBuilder};
+use crate::experiment::{Placed, Scenario, sma};
 use crate::results::record::Engine;
 use crate::topology::Topology;
 
@@ -64,7 +64,10 @@ pub fn game(input: &[u8]) {
     };
     let variant = &pick(&*TOPOLOGIES, topology).base;
     let cells = contest::cells(variant.game.as_ref().unwrap(), 1);
-    play::<GameNode, _>(Cast::new(variant, pick(&cells, cell)).stage(), input);
+    play::<GameNode, _>(
+        ScenarioBuilder::new(variant, pick(&cells, cell)).scenario(),
+        input,
+    );
 }
 
 pub fn peers(input: &[u8]) {
@@ -74,29 +77,29 @@ pub fn peers(input: &[u8]) {
     };
     let variant = &TOPOLOGY.base;
     let cells = sma::cells(variant.sma.as_ref().unwrap(), &variant.network, 1);
-    // The lab's cast, which says who is connected to whom.
-    let cast = sma::cast::Cast::new(variant, pick(&cells, cell), Engine::Lab);
-    play::<P2pNode, _>(cast.stage(), input);
+    // The lab's scenario, which says who is connected to whom.
+    let builder = sma::builder::ScenarioBuilder::new(variant, pick(&cells, cell), Engine::Lab);
+    play::<P2pNode, _>(builder.scenario(), input);
 }
 
 fn pick<T>(choices: &[T], choice: u8) -> &T {
     &choices[usize::from(choice) % choices.len()]
 }
 
-fn play<N: Node + From<S>, S: Clone>(stage: Stage<S>, input: &[u8]) {
-    let mut peers = vec![BTreeSet::new(); stage.nodes.len()];
-    for (node, id) in stage.nodes.iter().zip((0..).map(NodeId)) {
+fn play<N: Node + From<S>, S: Clone>(scenario: Scenario<S>, input: &[u8]) {
+    let mut peers = vec![BTreeSet::new(); scenario.nodes.len()];
+    for (node, id) in scenario.nodes.iter().zip((0..).map(NodeId)) {
         for &dialled in &node.dials {
             peers[id.index()].insert(dialled);
             peers[dialled.index()].insert(id);
         }
     }
-    let mut forgeries = vec![Vec::new(); stage.nodes.len()];
+    let mut forgeries = vec![Vec::new(); scenario.nodes.len()];
     for forgery in crate::values::<Forgery>(input) {
-        forgeries[usize::from(forgery.sender) % stage.nodes.len()].push(forgery);
+        forgeries[usize::from(forgery.sender) % scenario.nodes.len()].push(forgery);
     }
     let parts = peers.into_iter().zip(forgeries);
-    let nodes = stage.nodes.into_iter().zip(parts);
+    let nodes = scenario.nodes.into_iter().zip(parts);
     let nodes = nodes.map(|(node, (peers, forgeries))| Placed {
         setup: (node.setup, Vec::from_iter(peers), forgeries),
         name: node.name,
@@ -105,16 +108,16 @@ fn play<N: Node + From<S>, S: Clone>(stage: Stage<S>, input: &[u8]) {
         dials: node.dials,
         crash: node.crash,
     });
-    crate::sim::play::<Forger<N>, _>(&Stage {
+    crate::sim::play::<Forger<N>, _>(&Scenario {
         nodes: nodes.collect(),
-        experiment: stage.experiment,
-        restarts: stage.restarts,
-        durable: stage.durable,
-        network: stage.network,
-        seed: stage.seed,
-        warm: stage.warm,
-        calm: stage.calm,
-        end: stage.end,
+        experiment: scenario.experiment,
+        restarts: scenario.restarts,
+        durable: scenario.durable,
+        network: scenario.network,
+        seed: scenario.seed,
+        measure_start: scenario.measure_start,
+        measure_end: scenario.measure_end,
+        end: scenario.end,
     });
 }
 

@@ -4,46 +4,50 @@ use fairlag_nodes::Time;
 use fairlag_nodes::node::{Node, NodeId};
 use fairlag_nodes::virtual_time::{self, RoundTrip, Simulation};
 
-use crate::experiment::{Recording, Restart, Stage};
+use crate::experiment::{Recording, Restart, Scenario};
 use crate::link::Model;
 use crate::topology::{Direction, HostId, Network};
 
 /// The headers of Ethernet, IP, UDP and QUIC, and QUIC's authentication tag.
 const OVERHEAD_BYTES: u64 = 14 + 20 + 8 + 14 + 16;
 
-pub fn play<N: Node + From<S>, S: Clone>(stage: &Stage<S>) -> Recording<N::Event> {
-    play_with_progress::<N, S>(stage, |_| {})
+pub fn play<N: Node + From<S>, S: Clone>(scenario: &Scenario<S>) -> Recording<N::Event> {
+    play_with_progress::<N, S>(scenario, |_| {})
 }
 
 /// As [`play`]. `progress` is told the share of the virtual time gone.
 pub fn play_with_progress<N: Node + From<S>, S: Clone>(
-    stage: &Stage<S>,
+    scenario: &Scenario<S>,
     progress: impl Fn(f64),
 ) -> Recording<N::Event> {
-    let mut model = Model::new(stage.network, stage.seed);
-    model.count_changes_from(stage.warm);
+    let mut model = Model::new(scenario.network, scenario.seed);
+    model.count_changes_from(scenario.measure_start);
     let links = Links {
-        network: stage.network,
-        hosts: stage.nodes.iter().map(|node| node.host).collect(),
+        network: scenario.network,
+        hosts: scenario.nodes.iter().map(|node| node.host).collect(),
         model,
-        warm: stage.warm,
+        measure_start: scenario.measure_start,
     };
-    let nodes = stage.nodes.iter();
+    let nodes = scenario.nodes.iter();
     let nodes = nodes.map(|node| (N::from(node.setup.clone()), node.clock_offset));
     let mut simulation = Simulation::new(nodes, links);
-    simulation.count_traffic(stage.warm..stage.calm);
-    for (node, id) in stage.nodes.iter().zip(0..) {
+    simulation.count_traffic(scenario.measure_start..scenario.measure_end);
+    for (node, id) in scenario.nodes.iter().zip(0..) {
         if let Some(at) = node.crash {
             simulation.crash(at, NodeId(id));
         }
     }
-    for &Restart { node, at, crash } in &stage.restarts {
-        simulation.restart(at, node, N::from(stage.nodes[node.index()].setup.clone()));
+    for &Restart { node, at, crash } in &scenario.restarts {
+        simulation.restart(
+            at,
+            node,
+            N::from(scenario.nodes[node.index()].setup.clone()),
+        );
         crash.into_iter().for_each(|at| simulation.crash(at, node));
     }
     let mut events = Vec::new();
-    let length = (stage.end - Time::ZERO).millis();
-    let traffic = simulation.run(stage.end, |at, id, event| {
+    let length = (scenario.end - Time::ZERO).millis();
+    let traffic = simulation.run(scenario.end, |at, id, event| {
         progress((at - Time::ZERO).millis() / length);
         events.push((at, id, event));
     });
@@ -61,7 +65,7 @@ struct Links<'a> {
     hosts: Vec<HostId>,
     model: Model,
     /// From when the network's changes count.
-    warm: Time,
+    measure_start: Time,
 }
 
 impl Links<'_> {
@@ -85,7 +89,7 @@ impl virtual_time::Network for Links<'_> {
         let path = |from, to| {
             let way = self.direction(from, to);
             let way = way.filter(|it| self.network.paths.contains_key(it));
-            way.map(|it| self.network.path_before(now - self.warm, it))
+            way.map(|it| self.network.path_before(now - self.measure_start, it))
                 .unwrap_or_default()
         };
         let (there, back) = (path(from, to), path(to, from));

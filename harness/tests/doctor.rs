@@ -6,7 +6,7 @@ mod unprivileged;
 
 use std::os::unix::process::CommandExt;
 
-use exec_support::{Desk, FAIRLAG, expect};
+use exec_support::{FAIRLAG, Fixture, expect};
 use nix::fcntl::{OFlag, open};
 use nix::mount::{MsFlags, mount};
 use nix::sched::{CloneFlags, unshare};
@@ -14,7 +14,7 @@ use nix::sys::stat::Mode;
 
 #[test]
 fn a_working_machine_passes_and_is_measured() {
-    let (out, _) = expect(0, &mut Desk::new("").command(FAIRLAG, "doctor"));
+    let (out, _) = expect(0, &mut Fixture::new("").command(FAIRLAG, "doctor"));
     for subject in ["namespaces", "netem", "SCHED_FIFO", "open files"] {
         assert!(out.contains(subject), "{out}");
     }
@@ -25,8 +25,8 @@ fn a_working_machine_passes_and_is_measured() {
 
 #[test]
 fn denied_namespaces_fail_with_a_remedy_and_the_other_findings() {
-    let desk = Desk::new("");
-    let mut doctor = desk.command(FAIRLAG, "doctor");
+    let fixture = Fixture::new("");
+    let mut doctor = fixture.command(FAIRLAG, "doctor");
     let (out, _) = expect(1, unprivileged::confine(&mut doctor, 0));
     for words in ["FAIL  namespaces", "sudo", "timer lateness", "--engine sim"] {
         assert!(out.contains(words), "{out}");
@@ -36,8 +36,8 @@ fn denied_namespaces_fail_with_a_remedy_and_the_other_findings() {
 /// What `words` prints as it fails, after `restrict` has run in a user namespace of the test's own.
 #[expect(unsafe_code, reason = "only the child is in that namespace")]
 fn failure(words: &str, restrict: impl Fn() -> nix::Result<()> + Send + Sync + 'static) -> String {
-    let desk = Desk::new("");
-    let mut command = desk.command(FAIRLAG, words);
+    let fixture = Fixture::new("");
+    let mut command = fixture.command(FAIRLAG, words);
     unprivileged::confine(&mut command, 1);
     // SAFETY: the callers' closures only make system calls.
     unsafe { command.pre_exec(move || Ok(restrict()?)) };

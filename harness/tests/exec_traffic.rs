@@ -6,7 +6,7 @@ use std::fs;
 use std::io::Write;
 use std::net::{TcpListener, TcpStream, UdpSocket};
 
-use exec_support::{Desk, FAIRLAG, expect};
+use exec_support::{FAIRLAG, Fixture, expect};
 
 const PORT: u16 = 7000;
 
@@ -20,14 +20,14 @@ fn program(task: &str) -> Vec<String> {
 
 /// Runs `server` in `b` and `client` in `a`. Gives how many bytes the server got, and stderr.
 fn exchange(path: &str, server: &str, client: &str) -> (u64, String) {
-    let desk = Desk::new(&format!(
+    let fixture = Fixture::new(&format!(
         "paths = [{{ between = ['a', 'b'], {path} }}]
          commands = [{{ host = 'b', run = {:?}, ready_port = {PORT} }}]",
         program(server)
     ));
-    let mut command = desk.command(FAIRLAG, "exec lab.toml a --");
+    let mut command = fixture.command(FAIRLAG, "exec lab.toml a --");
     let (_, errors) = expect(0, command.args(program(client)));
-    let received = fs::metadata(desk.path("received")).map_or(0, |it| it.len());
+    let received = fs::metadata(fixture.path("received")).map_or(0, |it| it.len());
     (received, errors)
 }
 

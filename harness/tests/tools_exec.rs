@@ -6,15 +6,15 @@ use std::fs;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::Path;
 
-use exec_support::{Desk, FAIRLAG, expect};
+use exec_support::{FAIRLAG, Fixture, expect};
 use serde_json::Value;
 
 const PING: &str = "ping -n -c 15 -i 0.05 -w 20";
 
-fn in_a(desk: &Desk, words: &str) -> String {
+fn in_a(fixture: &Fixture, words: &str) -> String {
     expect(
         0,
-        &mut desk.command(FAIRLAG, &format!("exec lab.toml a {words}")),
+        &mut fixture.command(FAIRLAG, &format!("exec lab.toml a {words}")),
     )
     .0
 }
@@ -43,10 +43,10 @@ fn assert_median_near(mut millis: Vec<f64>, expected: f64) {
 
 #[test]
 fn ping_finds_hosts_by_name_and_alias_at_twice_the_delay() {
-    let desk = Desk::new("");
+    let fixture = Fixture::new("");
     for host in ["b", "SW_1", "s-o-paulo"] {
         assert_median_near(
-            round_trips(&in_a(&desk, &format!("-- {PING} {host}"))),
+            round_trips(&in_a(&fixture, &format!("-- {PING} {host}"))),
             40.0,
         );
     }
@@ -54,31 +54,31 @@ fn ping_finds_hosts_by_name_and_alias_at_twice_the_delay() {
 
 #[test]
 fn changes_count_from_the_command_s_start_not_from_the_wait_for_a_port() {
-    let desk = Desk::new(
+    let fixture = Fixture::new(
         "commands = [{ host = 'b', run = ['sh', '-c', 'sleep 2; iperf3 -s'], ready_port = 5201 }]
          changes = [{ at = '1500ms', between = ['a', 'b'], delay = '50ms' }]",
     );
-    let times = round_trips(&in_a(&desk, "-- ping -n -c 25 -i 0.1 -w 20 b"));
+    let times = round_trips(&in_a(&fixture, "-- ping -n -c 25 -i 0.1 -w 20 b"));
     assert_median_near(times[..5].to_vec(), 40.0);
     assert_median_near(times[20..].to_vec(), 100.0);
 }
 
 #[test]
 fn iperf3_fills_the_rate_and_its_one_connection_is_not_spent_on_readiness() {
-    let desk = Desk::new(
+    let fixture = Fixture::new(
         "paths = [{ between = ['a', 'b'], delay = '5ms', rate = '8Mbit' }]
          commands = [{ host = 'b', run = ['iperf3', '-s', '--one-off'], ready_port = 5201 }]",
     );
-    let report: Value = serde_json::from_str(&in_a(&desk, "-- iperf3 -c b -t 2 -J")).unwrap();
+    let report: Value = serde_json::from_str(&in_a(&fixture, "-- iperf3 -c b -t 2 -J")).unwrap();
     let rate = report["end"]["sum_received"]["bits_per_second"].as_f64();
     assert!((5e6..8e6).contains(&rate.unwrap()), "{rate:?}");
 }
 
 #[test]
 fn irtt_waits_for_a_udp_port_and_measures_the_delay() {
-    let desk =
-        Desk::new("commands = [{ host = 'b', run = ['irtt', 'server'], ready_port = 2112 }]");
-    let report = in_a(&desk, "-- irtt client -Q -i 20ms -d 1s -o - b");
+    let fixture =
+        Fixture::new("commands = [{ host = 'b', run = ['irtt', 'server'], ready_port = 2112 }]");
+    let report = in_a(&fixture, "-- irtt client -Q -i 20ms -d 1s -o - b");
     let report: Value = serde_json::from_str(&report).unwrap();
     let median = report["stats"]["rtt"]["median"].as_f64().unwrap();
     assert_median_near(vec![median / 1e6], 40.0);
@@ -86,24 +86,27 @@ fn irtt_waits_for_a_udp_port_and_measures_the_delay() {
 
 #[test]
 fn curl_fetches_from_a_server_in_another_host() {
-    let desk = Desk::new(
+    let fixture = Fixture::new(
         "commands = [{ host = 'b', run = ['python3', '-m', 'http.server'], ready_port = 8000 }]",
     );
     let fetched = in_a(
-        &desk,
+        &fixture,
         "-- curl -sS -m 20 --noproxy * http://b:8000/lab.toml",
     );
-    assert_eq!(fetched, fs::read_to_string(desk.path("lab.toml")).unwrap());
+    assert_eq!(
+        fetched,
+        fs::read_to_string(fixture.path("lab.toml")).unwrap()
+    );
 }
 
 #[test]
 fn each_host_s_capture_shows_what_it_sent_and_received() {
-    let desk = Desk::new("");
-    in_a(&desk, "--pcap p -- ping -c 5 -i 0.1 b");
+    let fixture = Fixture::new("");
+    in_a(&fixture, "--pcap p -- ping -c 5 -i 0.1 b");
     let times = |host: &str, kind: u8| -> Vec<f64> {
         let words =
             format!("-n -r p/{host}.pcap -Y icmp.type=={kind} -T fields -e frame.time_epoch");
-        let (out, _) = expect(0, &mut desk.command("tshark", &words));
+        let (out, _) = expect(0, &mut fixture.command("tshark", &words));
         out.lines().map(|it| it.parse().unwrap()).collect()
     };
     for (from, to, kind) in [("a", "b", 8), ("b", "a", 0)] {
@@ -120,13 +123,14 @@ fn each_host_s_capture_shows_what_it_sent_and_received() {
 
 #[test]
 fn tshark_reads_the_game_s_datagrams_only_with_the_saved_keys() {
-    let desk =
-        Desk::new("servers = [{ host = 'a' }]\nplayers = [{ name = 'p', host = 'b', count = 2 }]");
+    let fixture = Fixture::new(
+        "servers = [{ host = 'a' }]\nplayers = [{ name = 'p', host = 'b', count = 2 }]",
+    );
     let run = "run lab.toml --policies bucket --contests 5 --pcap p";
-    expect(0, &mut desk.command(FAIRLAG, run));
+    expect(0, &mut fixture.command(FAIRLAG, run));
     let datagrams = |keys: &str| {
         let words = format!("-n -r p/bucket/b.pcap -Y quic.dg {keys}");
-        expect(0, &mut desk.command("tshark", &words))
+        expect(0, &mut fixture.command("tshark", &words))
             .0
             .lines()
             .count()
@@ -137,18 +141,18 @@ fn tshark_reads_the_game_s_datagrams_only_with_the_saved_keys() {
 
 #[test]
 fn an_outer_firewall_that_drops_everything_has_no_effect() {
-    let desk = Desk::new("");
+    let fixture = Fixture::new("");
     let chain =
         |hook| format!("chain {hook} {{ type filter hook {hook} priority 0; policy drop; }}\n");
     let chains = ["input", "forward", "output"].map(chain).concat();
     fs::write(
-        desk.path("rules"),
+        fixture.path("rules"),
         format!("table inet outer {{\n{chains}}}\n"),
     )
     .unwrap();
     let script =
         format!("PATH=$PATH:/usr/sbin; nft -f rules && \"$0\" exec lab.toml a -- {PING} b");
-    let mut outer = desk.command("unshare", "--map-root-user --net sh -c");
+    let mut outer = fixture.command("unshare", "--map-root-user --net sh -c");
     let (out, _) = expect(0, outer.args([&script, FAIRLAG]));
     assert_median_near(round_trips(&out), 40.0);
 }
@@ -157,10 +161,10 @@ fn an_outer_firewall_that_drops_everything_has_no_effect() {
 fn under_sudo_programs_and_files_are_the_invoking_user_s() {
     let name = test_user();
     let user = nix::unistd::User::from_name(&name).unwrap().unwrap();
-    let desk = Desk::new("commands = [{ host = 'b', run = ['true'] }]");
-    fs::set_permissions(desk.path(""), fs::Permissions::from_mode(0o777)).unwrap();
+    let fixture = Fixture::new("commands = [{ host = 'b', run = ['true'] }]");
+    fs::set_permissions(fixture.path(""), fs::Permissions::from_mode(0o777)).unwrap();
     let as_user = |words: &[&str]| {
-        let mut sudo = desk.command("sudo", &format!("-n -H -u {name}"));
+        let mut sudo = fixture.command("sudo", &format!("-n -H -u {name}"));
         expect(0, sudo.args(words)).0
     };
     let script = "id; echo $HOME $USER $LOGNAME; grep ^Cap[PEA] /proc/self/status; \
@@ -172,7 +176,10 @@ fn under_sudo_programs_and_files_are_the_invoking_user_s() {
     assert_eq!(inside, as_user(&["sh", "-c", script]));
     assert!(inside.contains("CapEff:\t0000000000000000"), "{inside}");
     for file in ["out", "out/commands/1-b-1.log", "out/p/a.pcap"] {
-        assert_eq!(desk.path(file).metadata().unwrap().uid(), user.uid.as_raw());
+        assert_eq!(
+            fixture.path(file).metadata().unwrap().uid(),
+            user.uid.as_raw()
+        );
     }
     as_user(&["rm", "-r", "out"]);
 }
@@ -180,15 +187,15 @@ fn under_sudo_programs_and_files_are_the_invoking_user_s() {
 #[test]
 fn the_tutorial_s_game_fails_its_gate_until_it_is_mended() {
     let project = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
-    let desk = Desk::new("");
-    let mut copy = desk.command("cp", "-R");
+    let fixture = Fixture::new("");
+    let mut copy = fixture.command("cp", "-R");
     expect(0, copy.arg(project.join("examples")).arg("."));
     let tutorial = fs::read_to_string(project.join("docs/tutorial.md")).unwrap();
     let typed = tutorial.lines().filter_map(|line| line.strip_prefix("$ "));
     let script: String = typed
         .flat_map(|line| [line, "\necho status $?\n"])
         .collect();
-    let mut shell = desk.command("sh", "-c");
+    let mut shell = fixture.command("sh", "-c");
     shell
         .arg(format!("PATH=${{0%/*}}:$PATH\n{script}"))
         .arg(FAIRLAG);
@@ -219,8 +226,8 @@ fn packets_that_an_altered_interface_drops_are_not_blamed_on_the_lab_s_load() {
             "to b were dropped (2 in all), since its eth0 was taken down",
         ),
     ] {
-        let desk = Desk::new(keys);
-        let mut root = desk.command("unshare", "--map-root-user");
+        let fixture = Fixture::new(keys);
+        let mut root = fixture.command("unshare", "--map-root-user");
         root.arg(FAIRLAG)
             .args("exec lab.toml a -- sh -c".split(' '));
         root.arg(format!(
@@ -236,7 +243,7 @@ fn packets_that_an_altered_interface_drops_are_not_blamed_on_the_lab_s_load() {
 
 #[test]
 fn a_graphical_program_opens_a_display_whose_cookie_is_under_the_machine_s_name() {
-    let desk = Desk::new("");
+    let fixture = Fixture::new("");
     // The display's sockets are in a network namespace and a /tmp that only this test sees.
     let script = r#"cp "$0" fairlag && mount --bind . /tmp && cd /tmp || exit
         xauth add :7 . 0123456789abcdef0123456789abcdef && cp $XAUTHORITY before
@@ -247,7 +254,7 @@ fn a_graphical_program_opens_a_display_whose_cookie_is_under_the_machine_s_name(
         ./fairlag exec lab.toml b -- xdpyinfo >/dev/null; echo $?
         kill $!
         cmp before $XAUTHORITY"#;
-    let mut command = desk.command("unshare", "--map-root-user --net --mount sh -c");
+    let mut command = fixture.command("unshare", "--map-root-user --net --mount sh -c");
     command
         .args([script, FAIRLAG])
         .env("XAUTHORITY", "/tmp/cookies");
@@ -259,15 +266,15 @@ fn a_graphical_program_opens_a_display_whose_cookie_is_under_the_machine_s_name(
 fn under_sudo_programs_get_the_user_s_runtime_directory_back() {
     let name = test_user();
     let user = nix::unistd::User::from_name(&name).unwrap().unwrap();
-    let desk = Desk::new("");
-    fs::set_permissions(desk.path(""), fs::Permissions::from_mode(0o777)).unwrap();
+    let fixture = Fixture::new("");
+    fs::set_permissions(fixture.path(""), fs::Permissions::from_mode(0o777)).unwrap();
     let directory = format!("/run/user/{}", user.uid);
     let script = format!(
         "mount -t tmpfs tmpfs /run && install -d -o {name} {directory} &&
          SUDO_UID={} SUDO_GID={} \"$0\" exec lab.toml a -- printenv XDG_RUNTIME_DIR",
         user.uid, user.gid
     );
-    let mut command = desk.command("sudo", "-n unshare --mount sh -c");
+    let mut command = fixture.command("sudo", "-n unshare --mount sh -c");
     let (out, _) = expect(0, command.args([&script, FAIRLAG]));
     assert_eq!(out.trim(), directory);
 }

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use crate::bad_input::refuse;
-use crate::lab::{self, Captures, Interrupt, KeepAwake};
+use crate::lab::{self, Captures, Interrupt, KeepAwakeMode};
 use crate::report::printable;
 use crate::topology::{Hosts, Links, Topology};
 
@@ -25,7 +25,7 @@ pub struct Arguments {
     links: Option<Links>,
     /// Whether to spin idle CPUs, which makes a virtual machine more punctual
     #[arg(long, value_name = "WHEN", ignore_case = true, default_value = "auto")]
-    keep_awake: KeepAwake,
+    keep_awake: KeepAwakeMode,
     /// Seeds the links' jitter and loss
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(..=i64::MAX.cast_unsigned()))]
     seed: Option<u64>,

@@ -9,7 +9,9 @@ use fairlag_nodes::quic::monotonic;
 
 use crate::bad_input::{BadInput, refuse};
 use crate::lab::programs::{Background, Foreground, Interrupted, Launcher, Site};
-use crate::lab::{self, Books, Captures, InFlight, Interrupt, KeepAwake, Lab, Logs, Obstacles};
+use crate::lab::{
+    self, Captures, InFlight, Interrupt, KeepAwakeMode, Lab, LinkStats, Logs, Obstacles,
+};
 use crate::report::printable;
 use crate::results::Store;
 use crate::results::record::{Engine, STALL};
@@ -41,7 +43,7 @@ pub struct Arguments {
     links: Option<Links>,
     /// Whether to spin idle CPUs, which makes a virtual machine more punctual
     #[arg(long, value_name = "WHEN", ignore_case = true, default_value = "auto")]
-    keep_awake: KeepAwake,
+    keep_awake: KeepAwakeMode,
     /// Seeds the links' jitter and loss
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(..=i64::MAX.cast_unsigned()))]
     seed: Option<u64>,
@@ -138,18 +140,18 @@ fn default_store(name: &str) -> Result<Store> {
 }
 
 /// Says so if the network was not the one that the file describes.
-fn warn_of_error(books: &Books, obstacles: &Obstacles) {
+fn warn_of_error(stats: &LinkStats, obstacles: &Obstacles) {
     for warning in &obstacles.warnings {
         eprintln!("warning: {warning}");
     }
-    let overloaded = books.overloaded.saturating_sub(obstacles.explained);
+    let overloaded = stats.overloaded.saturating_sub(obstacles.explained);
     if overloaded > 0 {
         eprintln!(
             "warning: the lab was overloaded and dropped {overloaded} packets, apart from the \
              configured loss; send less, or give the paths a `rate`"
         );
     }
-    if let Some(lateness) = books.punctuality.summary().filter(|it| it.p99 > STALL) {
+    if let Some(lateness) = stats.histogram.summary().filter(|it| it.p99 > STALL) {
         eprintln!(
             "warning: the lab delivered 1% of packets {} or more late, and the worst by {:.1}ms; \
              `fairlag doctor` shows how to improve that",

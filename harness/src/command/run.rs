@@ -55,7 +55,7 @@ pub struct Arguments {
     links: Option<Links>,
     /// Whether to spin idle CPUs, which makes a virtual machine more punctual
     #[arg(long, value_name = "WHEN", ignore_case = true, default_value = "auto")]
-    keep_awake: lab::KeepAwake,
+    keep_awake: lab::KeepAwakeMode,
     /// Save each host's packets, and the keys to read them, in this directory
     #[arg(long, value_name = "DIR")]
     pcap: Option<PathBuf>,
@@ -214,7 +214,7 @@ fn runs_commands(topology: &Topology, arguments: &Arguments) -> Result<bool> {
 pub(super) fn prepare_lab(
     topology: &Topology,
     runs_commands: bool,
-    keep_awake: lab::KeepAwake,
+    keep_awake: lab::KeepAwakeMode,
 ) -> Result<Option<lab::Options>> {
     if topology.engine == Engine::Sim {
         return Ok(None);

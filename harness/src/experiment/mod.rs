@@ -2,16 +2,16 @@
 
 pub mod contest;
 mod progress;
+mod scenario;
 mod size;
 pub mod sma;
-mod stage;
 mod stalls;
 mod sweep;
 
 use anyhow::Result;
 
+pub use scenario::{Placed, Recording, Restart, Scenario};
 pub use size::{Size, threads_for};
-pub use stage::{Placed, Recording, Restart, Stage};
 pub use sweep::{Runner, Sweep, run_cells};
 
 use crate::bad_input::BadInput;
@@ -87,16 +87,21 @@ impl<'a> Experiment<'a> {
 
     fn size(&self, index: usize, variant: &Variant) -> Size {
         match &self.cells {
-            Cells::Contest(cells) => {
-                size::contest::of(&contest::cast::Cast::new(variant, &cells[index]))
-            }
+            Cells::Contest(cells) => size::contest::of(&contest::builder::ScenarioBuilder::new(
+                variant,
+                &cells[index],
+            )),
             Cells::Sma(cells) => {
-                let cast = sma::cast::Cast::new(variant, &cells[index], self.topology.engine);
+                let builder = sma::builder::ScenarioBuilder::new(
+                    variant,
+                    &cells[index],
+                    self.topology.engine,
+                );
                 let world = variant
                     .sma
                     .as_ref()
                     .expect("varying a key keeps the workload");
-                size::sma::of(&cast.asked, cells[index].design, &world.workload)
+                size::sma::of(&builder.spec, cells[index].design, &world.workload)
             }
         }
     }

@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::progress::{CellProgress, Progress};
-use super::{Recording, Size, Stage, threads_for};
+use super::{Recording, Scenario, Size, threads_for};
 use crate::report::printable;
 use crate::results::{CellFiles, Store, record};
 use crate::{lab, sim};
@@ -126,22 +126,23 @@ impl Runner<'_> {
         CellFiles { store, cell }.name(name)
     }
 
-    /// Plays the stage, and gives the record of how that went as far as the engine can tell.
-    pub fn play<N, S>(&self, stage: &Stage<S>) -> Result<(Recording<N::Event>, record::Done)>
+    /// Plays the scenario, and gives the record of how that went as far as the engine can tell.
+    pub fn play<N, S>(&self, scenario: &Scenario<S>) -> Result<(Recording<N::Event>, record::Done)>
     where
         N: Node + From<S>,
         N::Event: DeserializeOwned + Send + 'static,
         S: Clone + Serialize,
     {
         let Some(options) = self.lab else {
-            let recording = sim::play_with_progress::<N, S>(stage, |it| self.progress.advance(it));
+            let recording =
+                sim::play_with_progress::<N, S>(scenario, |it| self.progress.advance(it));
             return Ok((recording, record::Done::default()));
         };
         let logs = lab::Logs {
             store: self.store,
             directory: self.file("logs"),
         };
-        let recording = lab::play(stage, self.cell, options, &logs, |it| {
+        let recording = lab::play(scenario, self.cell, options, &logs, |it| {
             self.progress.advance(it)
         })?;
         let mut done = record::Done::default();

@@ -39,14 +39,14 @@ impl Stalls {
 
 /// How late one part of the lab was, each time that it had something to do.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Punctuality {
+pub struct LatenessHistogram {
     /// Counts by lateness in microseconds, rounded down to two digits.
     counts: BTreeMap<u64, u64>,
     worst: Span,
     stalls: Stalls,
 }
 
-impl Punctuality {
+impl LatenessHistogram {
     pub fn record(&mut self, due: Time, done: Time) {
         let lateness = done - due;
         let micros = lateness.duration().as_micros() as u64;
@@ -85,10 +85,10 @@ impl Punctuality {
 /// One cell's.
 pub struct Disturbance {
     /// Of all nodes together.
-    pub timers: Punctuality,
+    pub timers: LatenessHistogram,
     /// By the node's name. They cover all its work, and not only its timers.
     pub nodes: Vec<(String, Stalls)>,
-    pub links: Punctuality,
+    pub links: LatenessHistogram,
     /// Packets lost by the lab itself.
     pub lost: u64,
 }
@@ -131,22 +131,22 @@ mod tests {
 
     #[test]
     fn percentiles_keep_two_digits() {
-        let mut punctuality = Punctuality::default();
-        (1..=1000).for_each(|late| punctuality.record(Time::ZERO, micros(late + 7)));
-        let summary = punctuality.summary().unwrap();
+        let mut histogram = LatenessHistogram::default();
+        (1..=1000).for_each(|late| histogram.record(Time::ZERO, micros(late + 7)));
+        let summary = histogram.summary().unwrap();
         let expected = [500, 990, 1007].map(Span::from_micros);
         assert_eq!([summary.p50, summary.p99, summary.max], expected);
     }
 
     #[test]
     fn only_lateness_beyond_a_millisecond_is_a_stall_and_overlapping_ones_merge() {
-        let mut punctuality = Punctuality::default();
+        let mut histogram = LatenessHistogram::default();
         for (due, done) in [(0, 900), (1000, 4000), (2000, 4100), (9000, 10_500)] {
-            punctuality.record(micros(due), micros(done));
+            histogram.record(micros(due), micros(done));
         }
         let expected = [(1000, 4100), (9000, 10_500)].map(|(a, b)| (micros(a), micros(b)));
-        assert_eq!(punctuality.stalls.0, expected);
-        punctuality.record(micros(3000), micros(11_000));
-        assert_eq!(punctuality.stalls.0, [(micros(1000), micros(11_000))]);
+        assert_eq!(histogram.stalls.0, expected);
+        histogram.record(micros(3000), micros(11_000));
+        assert_eq!(histogram.stalls.0, [(micros(1000), micros(11_000))]);
     }
 }

@@ -6,6 +6,7 @@ mod cover;
 mod disturbance;
 mod host_names;
 mod in_flight;
+mod keep_awake;
 pub mod links;
 mod namespace;
 mod netlink;
@@ -16,7 +17,6 @@ pub mod programs;
 mod sandbox;
 mod sockets;
 mod system;
-mod vigil;
 pub mod wiring;
 
 use std::path::Path;
@@ -27,19 +27,19 @@ use fairlag_nodes::Time;
 pub use capture::Captures;
 pub use disturbance::Disturbance;
 pub use in_flight::InFlight;
-pub use links::{BackEnd, Books};
+pub use keep_awake::KeepAwakeMode;
+pub use links::{BackEnd, LinkStats};
 pub use nodes::{Logs, play, serve_node};
 pub use obstacles::Obstacles;
 pub use sandbox::{Interrupt, write_as_invoking_user};
-pub use vigil::KeepAwake;
 pub use wiring::address;
 
 use crate::topology::{HostId, Hosts, Links, Network, Topology};
 use capture::Capture;
 use congestion::Congestion;
+use keep_awake::KeepAwake;
 use links::Impairment;
 use namespace::Namespace;
-use vigil::Vigil;
 use wiring::Wiring;
 
 /// How labs are built. Only [`prepare`] gives one, so no lab is built outside the sandbox.
@@ -49,7 +49,7 @@ pub struct Options {
     pub captures: Option<Captures>,
     /// What runs in each cell beside its nodes.
     pub cross_traffic: Option<programs::CrossTraffic>,
-    keep_awake: KeepAwake,
+    keep_awake: KeepAwakeMode,
     congestion: Congestion,
 }
 
@@ -70,7 +70,7 @@ pub fn prepare(links: Links, interrupt: Interrupt) -> Result<Options> {
         back_end,
         captures: None,
         cross_traffic: None,
-        keep_awake: KeepAwake::Auto,
+        keep_awake: KeepAwakeMode::Auto,
         congestion: Congestion::default(),
     })
 }
@@ -78,7 +78,7 @@ pub fn prepare(links: Links, interrupt: Interrupt) -> Result<Options> {
 /// As [`prepare`], for the labs of this topology.
 pub fn prepare_for(
     topology: &Topology,
-    keep_awake: KeepAwake,
+    keep_awake: KeepAwakeMode,
     interrupt: Interrupt,
 ) -> Result<Options> {
     let options = prepare(topology.links, interrupt)?;
@@ -91,8 +91,8 @@ pub fn prepare_for(
 
 impl Options {
     /// For a part of the lab that knows when its timing matters.
-    fn vigil(&self) -> Vigil {
-        Vigil::on_demand(self.keep_awake)
+    fn keep_awake(&self) -> KeepAwake {
+        KeepAwake::on_demand(self.keep_awake)
     }
 
     pub fn machine(&self) -> Result<Machine> {
@@ -115,19 +115,19 @@ pub struct Lab {
     impairment: Box<dyn Impairment>,
     capture: Option<Capture>,
     wiring: Wiring,
-    _vigil: Vigil,
+    _keep_awake: KeepAwake,
 }
 
 impl Lab {
     /// Returns once every path carries packets as the topology says.
     pub fn build(network: &Network, seed: u64, options: &Options) -> Result<Self> {
         let wiring = Wiring::new(network, options)?;
-        let impairment = (options.back_end).start(network, seed, &wiring, options.vigil())?;
+        let impairment = (options.back_end).start(network, seed, &wiring, options.keep_awake())?;
         Ok(Self {
             impairment,
             capture: None,
             wiring,
-            _vigil: Vigil::throughout(options.keep_awake),
+            _keep_awake: KeepAwake::throughout(options.keep_awake),
         })
     }
 
@@ -154,9 +154,9 @@ impl Lab {
     }
 
     /// Takes the network down, and gives its own account of how exact it was.
-    pub fn finish(self) -> Result<Books> {
-        let books = self.impairment.stop()?;
+    pub fn finish(self) -> Result<LinkStats> {
+        let stats = self.impairment.stop()?;
         self.capture.map_or(Ok(()), |mut it| it.finish())?;
-        Ok(books)
+        Ok(stats)
     }
 }

@@ -7,14 +7,14 @@ use anyhow::{Context, Result};
 use fairlag_nodes::quic::monotonic;
 use fairlag_nodes::{Span, Time};
 
-use super::disturbance::Punctuality;
+use super::disturbance::LatenessHistogram;
 use super::system::{self, Priority};
 use super::{Lab, Options, address};
 use crate::results::record::Lateness;
 use crate::topology::Topology;
 
+pub use super::keep_awake::suits_this_machine as keeps_awake_unasked;
 pub use super::system::may_run_in_real_time;
-pub use super::vigil::suits_this_machine as keeps_awake_unasked;
 
 pub const SAMPLES: usize = 300;
 const WAIT: Span = Span::from_millis(2);
@@ -54,12 +54,12 @@ pub fn links(options: &Options) -> Result<Lateness> {
 fn measure(wait: impl Fn() -> Result<Time> + Sync) -> Result<Lateness> {
     let sample = || {
         system::run_in_real_time(Priority::Node);
-        let mut punctuality = Punctuality::default();
+        let mut histogram = LatenessHistogram::default();
         for _ in 0..SAMPLES {
             let due = wait()?;
-            punctuality.record(due, monotonic().max(due));
+            histogram.record(due, monotonic().max(due));
         }
-        punctuality.summary().context("nothing was measured")
+        histogram.summary().context("nothing was measured")
     };
     let outcome = std::thread::scope(|scope| scope.spawn(sample).join());
     outcome.ok().context("the measurement crashed")?

@@ -203,7 +203,7 @@ fn game(survey: &Survey, names: &[String]) -> String {
     let hosts = names.iter().enumerate();
     let hosts = hosts.filter(|(host, _)| !survey.servers.contains(host));
     let players: String = hosts.map(player).collect();
-    let seating = match survey.servers.is_empty() {
+    let placement = match survey.servers.is_empty() {
         true => "A player on each host. The one on the server's own has no delay.",
         false => {
             "The table is taken to be of players by servers, so no server's host has a player."
@@ -215,7 +215,7 @@ fn game(survey: &Survey, names: &[String]) -> String {
 # among those, the shortest round trip to its farthest player.
 servers = [{{ host = {server} }}]
 
-# {seating}
+# {placement}
 players = [
 {players}]
 

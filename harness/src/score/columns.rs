@@ -2,7 +2,7 @@
 
 use fairlag_nodes::Span;
 
-use super::{Estimate, Fared, Summary};
+use super::{Estimate, PlayerSummary, Summary};
 use crate::report::{Field, Reading};
 
 /// A column's name, and how to fill it.
@@ -41,7 +41,7 @@ pub const SUMMARY: &[Column<Summary>] = &[
 ];
 
 /// The measures of `players.csv` and `teams.csv`.
-pub const STANDING: &[Column<Fared>] = &[
+pub const STANDING: &[Column<PlayerSummary>] = &[
     ("response_mean_ms", |s| value(s.response)),
     ("win_share", |s| value(s.win_share)),
     ("win_share_low", |s| low(s.win_share)),

@@ -12,10 +12,10 @@ mod participation;
 mod response;
 mod standing;
 mod stats;
-mod story;
 mod summary;
 #[cfg(test)]
 mod tests;
+mod timeline;
 mod warnings;
 
 pub use contest::Contest;
@@ -24,8 +24,8 @@ pub use participation::{is_low_participation, low_participation};
 pub use response::Response;
 pub use standing::Standing;
 pub use stats::{Average, Estimate, Mean, Repeats, Spreads, quantile};
-pub use story::{Part, Story};
-pub use summary::{Fared, Summary};
+pub use summary::{PlayerSummary, Summary};
+pub use timeline::{ContestTimeline, Part};
 
 /// Every measure of one log.
 #[derive(Clone, Debug)]

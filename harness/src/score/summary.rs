@@ -34,7 +34,7 @@ pub struct Summary {
 
 /// The same for a [`Standing`]. The default is a player whom the log never mentions.
 #[derive(Clone, Copy, Default)]
-pub struct Fared {
+pub struct PlayerSummary {
     pub entered: Option<usize>,
     pub participation: Option<f64>,
     pub response: Option<Estimate>,
@@ -119,7 +119,7 @@ impl Summary {
     }
 }
 
-impl Fared {
+impl PlayerSummary {
     pub fn of(standing: &Standing) -> Self {
         Self {
             entered: Some(standing.entered),

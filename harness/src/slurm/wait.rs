@@ -59,7 +59,7 @@ pub fn until_ended(
     let mut shown = String::new();
     let (mut began, mut answered) = (Instant::now(), Instant::now());
     loop {
-        let news = match job.queue() {
+        let update = match job.queue() {
             Ok(queue) => {
                 answered = Instant::now();
                 note_ends(&queue, &mut states);
@@ -75,9 +75,9 @@ pub fn until_ended(
             }
             Err(error) => format!("warning: asking again after: {error:#}"),
         };
-        if news != shown {
-            eprintln!("{}", printable(&news));
-            shown = news;
+        if update != shown {
+            eprintln!("{}", printable(&update));
+            shown = update;
         }
         let pause = (began.elapsed() / 10).clamp(SHORTEST_PAUSE, LONGEST_PAUSE);
         if ctrl_c.comes_within(pause)? {

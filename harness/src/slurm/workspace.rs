@@ -8,7 +8,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::job::Job;
-use crate::lab::KeepAwake;
+use crate::lab::KeepAwakeMode;
 use crate::results::record::Engine;
 use crate::results::{self, Store};
 use crate::topology::Topology;
@@ -35,11 +35,11 @@ pub struct Work {
     /// Whether cells run in real time, and so each task needs a node to itself.
     pub is_timed: bool,
     #[serde(default)]
-    pub keep_awake: KeepAwake,
+    pub keep_awake: KeepAwakeMode,
 }
 
 impl Work {
-    pub fn new(topology: &Topology, runs_commands: bool, keep_awake: KeepAwake) -> Self {
+    pub fn new(topology: &Topology, runs_commands: bool, keep_awake: KeepAwakeMode) -> Self {
         Self {
             version: env!("CARGO_PKG_VERSION").to_owned(),
             name: topology.name.clone(),
@@ -185,7 +185,7 @@ mod tests {
         let work = Work::new(
             &Topology::load(Path::new("duel"), Vec::new()).unwrap(),
             false,
-            KeepAwake::default(),
+            KeepAwakeMode::default(),
         );
         let cells: Vec<_> = (500..3000).collect();
         let plan = Plan::deal(work, &cells, 1000).unwrap();

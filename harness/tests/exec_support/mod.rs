@@ -8,14 +8,14 @@ use tempfile::TempDir;
 pub const FAIRLAG: &str = env!("CARGO_BIN_EXE_fairlag");
 
 /// A directory that holds `lab.toml`: hosts `a` and `b`, 20 ms apart.
-pub struct Desk(TempDir);
+pub struct Fixture(TempDir);
 
-impl Desk {
+impl Fixture {
     pub fn new(more_keys: &str) -> Self {
-        let desk = Self(tempfile::tempdir().unwrap());
+        let fixture = Self(tempfile::tempdir().unwrap());
         let network = "hosts = ['a', 'b', 'São Paulo', 'SW_1']\ndefault_path = { delay = '20ms' }";
-        std::fs::write(desk.path("lab.toml"), format!("{network}\n{more_keys}")).unwrap();
-        desk
+        std::fs::write(fixture.path("lab.toml"), format!("{network}\n{more_keys}")).unwrap();
+        fixture
     }
 
     pub fn path(&self, name: &str) -> PathBuf {

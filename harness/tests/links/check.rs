@@ -1,7 +1,7 @@
 //! `fairlag check`.
 
 use crate::exec_support::{FAIRLAG, expect};
-use crate::lab::{desk, fairlag};
+use crate::lab::{fairlag, fixture};
 use crate::{assert_within, by_clock, machine, number, table};
 
 /// A topology in which `hub` has a path to each of these hosts, with these keys.
@@ -26,7 +26,7 @@ const VERDICT: usize = 11;
 #[test]
 fn right_links_pass_and_show_delay_round_trip_and_reordering() {
     let _quiet = machine::without_floods();
-    let desk = desk(
+    let fixture = fixture(
         "hosts = ['a', 'b', 'c']
          paths = [
            { between = ['a', 'b'], rtt = '50ms', loss = '5%', burst = 2, rate = '8Mbit' },
@@ -34,7 +34,7 @@ fn right_links_pass_and_show_delay_round_trip_and_reordering() {
            { from = 'c', to = 'a', delay = '50ms', jitter = '1ms', reorder = false },
          ]",
     );
-    let (out, _) = expect(0, &mut fairlag(&desk, "check", "--pcap p"));
+    let (out, _) = expect(0, &mut fairlag(&fixture, "check", "--pcap p"));
     assert!(out.contains("4 ok, 0 unclear"), "{out}");
     assert!(out.contains("0 failed, 2 rightly closed"), "{out}");
     let figure = |from, to, column: usize| row(&out, from, to)[column].parse::<f64>().unwrap();
@@ -44,7 +44,7 @@ fn right_links_pass_and_show_delay_round_trip_and_reordering() {
     assert_within(figure("a", "b", 3), 50.0..=by_clock(50.2, 70.0));
     assert_within(figure("a", "c", REORDERED), 25.0..=50.0);
     assert_within(figure("c", "a", REORDERED), 0.0..=by_clock(0.0, 0.1));
-    let captured = desk.path("p/b.pcap").metadata().unwrap().len();
+    let captured = fixture.path("p/b.pcap").metadata().unwrap().len();
     assert!(captured > 100_000, "{captured}");
 }
 
@@ -62,9 +62,13 @@ fn links_set_wrong_on_purpose_are_caught() {
         ("cut", plain, "down = true", "loss"),
         ("open", "down = true", plain, "leak"),
     ];
-    let desk = desk(&star(&cases.map(|it| (it.0, it.2))));
-    std::fs::write(desk.path("said.toml"), star(&cases.map(|it| (it.0, it.1)))).unwrap();
-    let (out, errors) = expect(1, &mut fairlag(&desk, "check", "--against said.toml"));
+    let fixture = fixture(&star(&cases.map(|it| (it.0, it.2))));
+    std::fs::write(
+        fixture.path("said.toml"),
+        star(&cases.map(|it| (it.0, it.1))),
+    )
+    .unwrap();
+    let (out, errors) = expect(1, &mut fairlag(&fixture, "check", "--against said.toml"));
     assert!(errors.contains("not the one that the topology describes"));
     for (host, _, _, fault) in cases {
         let verdict = &row(&out, "hub", host)[VERDICT..];
@@ -77,8 +81,8 @@ fn a_hundred_hosts_come_up_with_all_pairs_connected() {
     let _flood = machine::flood();
     let hosts: Vec<_> = (0..100).map(|number| format!("h{number}")).collect();
     let keys = "default_path = { delay = '20ms' }";
-    let desk = desk(&format!("hosts = {hosts:?}\n{keys}"));
-    let (out, _) = expect(0, &mut fairlag(&desk, "check", ""));
+    let fixture = fixture(&format!("hosts = {hosts:?}\n{keys}"));
+    let (out, _) = expect(0, &mut fairlag(&fixture, "check", ""));
     let rows = out.lines().filter(|line| line.starts_with('h'));
     let delays = rows.map(|it| it.split_whitespace().nth(3).unwrap().parse().unwrap());
     let delays: Vec<f64> = delays.collect();
@@ -90,7 +94,7 @@ fn a_hundred_hosts_come_up_with_all_pairs_connected() {
 fn a_dry_check_only_validates() {
     let check = |status, topology: &str, flags: &str| {
         let words = format!("check lab.toml --dry {flags}");
-        expect(status, &mut desk(topology).command(FAIRLAG, &words))
+        expect(status, &mut fixture(topology).command(FAIRLAG, &words))
     };
     let valid = star(&[("São Paulo", "delay = '5ms'")]);
     let (out, _) = check(0, &valid, "");
@@ -104,15 +108,15 @@ fn a_dry_check_only_validates() {
 
 #[test]
 fn a_simulated_run_saves_what_the_model_did() {
-    let desk = desk(
+    let fixture = fixture(
         "hosts = ['a', 'b']
          paths = [{ between = ['a', 'b'], delay = '20ms', jitter = '3ms', loss = '5%' }]
          servers = [{ host = 'a' }]
          players = [{ name = 'p', host = 'b', count = 2 }]",
     );
     let run = "run lab.toml --engine sim --policies fifo --contests 5 --out out";
-    expect(0, &mut desk.command(FAIRLAG, run));
-    let paths = table(&desk, "out/paths.csv");
+    expect(0, &mut fixture.command(FAIRLAG, run));
+    let paths = table(&fixture, "out/paths.csv");
     assert_eq!(paths.len(), 2);
     for path in paths {
         assert_eq!([&path["verdict"], &path["source"]], ["ok", "simulated"]);

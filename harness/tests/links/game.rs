@@ -1,7 +1,7 @@
 //! A short experiment, with real processes over QUIC.
 
 use crate::exec_support::expect;
-use crate::lab::{desk, fairlag};
+use crate::lab::{fairlag, fixture};
 use crate::{assert_within, by_clock, links, number, table};
 
 const GAME: &str = "
@@ -19,9 +19,9 @@ policy.sync_delay = '60ms'
 
 #[test]
 fn cslag_and_bucket_even_out_the_distance_that_fifo_rewards() {
-    let desk = desk(GAME);
-    expect(0, &mut fairlag(&desk, "run", "--out out"));
-    let [fifo, cslag, bucket] = &table(&desk, "out/summary.csv")[..] else {
+    let fixture = fixture(GAME);
+    expect(0, &mut fairlag(&fixture, "run", "--out out"));
+    let [fifo, cslag, bucket] = &table(&fixture, "out/summary.csv")[..] else {
         panic!("three cells ran");
     };
     let error = by_clock(0.5, 10.0);
@@ -34,16 +34,16 @@ fn cslag_and_bucket_even_out_the_distance_that_fifo_rewards() {
     }
 
     // The simulator has the same rules and no machine, so whatever differs is the lab's own error.
-    expect(0, &mut fairlag(&desk, "run", "--engine sim --out sim"));
+    expect(0, &mut fairlag(&fixture, "run", "--engine sim --out sim"));
     for (cell, exact) in [fifo, cslag, bucket]
         .iter()
-        .zip(table(&desk, "sim/summary.csv"))
+        .zip(table(&fixture, "sim/summary.csv"))
     {
         let excess = number(cell, "response_mean_ms") - number(&exact, "response_mean_ms");
         assert_within(excess, -error..=2.0 * error);
     }
 
-    let paths = table(&desk, "out/paths.csv");
+    let paths = table(&fixture, "out/paths.csv");
     let delays: Vec<_> = paths.iter().map(|it| number(it, "delay_ms")).collect();
     assert_eq!(delays, [5.0, 25.0, 5.0, 25.0]);
     for (path, delay) in paths.iter().zip(delays) {

@@ -17,24 +17,24 @@ use nix::sys::socket::{
 };
 use pcap_file::pcap::PcapReader;
 
-use crate::exec_support::{Desk, FAIRLAG};
+use crate::exec_support::{FAIRLAG, Fixture};
 use crate::trace::now;
 
 const HATCH: &str = "hatch";
 const READY_PORT: u16 = 7000;
 
 /// A directory whose `lab.toml` is `topology`.
-pub fn desk(topology: &str) -> Desk {
-    let desk = Desk::new("");
-    std::fs::write(desk.path("lab.toml"), topology).unwrap();
-    desk
+pub fn fixture(topology: &str) -> Fixture {
+    let fixture = Fixture::new("");
+    std::fs::write(fixture.path("lab.toml"), topology).unwrap();
+    fixture
 }
 
 /// `fairlag SUBCOMMAND lab.toml`, on the back end under test.
-pub fn fairlag(desk: &Desk, subcommand: &str, flags: &str) -> Command {
+pub fn fairlag(fixture: &Fixture, subcommand: &str, flags: &str) -> Command {
     let links = crate::links();
     let words = format!("{subcommand} lab.toml --links {links} {flags}");
-    desk.command(FAIRLAG, &words)
+    fixture.command(FAIRLAG, &words)
 }
 
 pub struct Host {
@@ -68,7 +68,7 @@ impl Host {
 
 /// Dropping it takes the network down.
 pub struct Lab {
-    desk: Desk,
+    fixture: Fixture,
     /// The changes count from some moment in here.
     pub origin: Range<f64>,
     fairlag: Child,
@@ -100,10 +100,10 @@ impl Lab {
             true => String::new(),
             false => format!("hosts = {names:?}"),
         };
-        let desk = desk(&format!("{hosts}\n{keys}\ncommands = [{commands}]"));
-        let hatch = UnixListener::bind(desk.path(HATCH)).unwrap();
+        let fixture = fixture(&format!("{hosts}\n{keys}\ncommands = [{commands}]"));
+        let hatch = UnixListener::bind(fixture.path(HATCH)).unwrap();
         hatch.set_nonblocking(true).unwrap();
-        let mut command = fairlag(&desk, "exec", flags);
+        let mut command = fairlag(&fixture, "exec", flags);
         command.args([names[0], "--out", "out", "--", "cat"]);
         command.stdin(Stdio::piped()).stdout(Stdio::piped());
         let mut fairlag = command.spawn().unwrap();
@@ -126,7 +126,7 @@ impl Lab {
         echo.read_exact(&mut [0]).unwrap();
         let origin = earliest..now();
         let lab = Self {
-            desk,
+            fixture,
             origin,
             fairlag,
         };
@@ -139,7 +139,7 @@ impl Lab {
 
     /// The length of each frame that `--pcap p` saved for a host.
     pub fn captured(&self, host: &str) -> Vec<u32> {
-        let file = File::open(self.desk.path(&format!("p/{host}.pcap"))).unwrap();
+        let file = File::open(self.fixture.path(&format!("p/{host}.pcap"))).unwrap();
         let mut reader = PcapReader::new(file).unwrap();
         std::iter::from_fn(|| Some(reader.next_raw_packet()?.unwrap().orig_len)).collect()
     }

@@ -55,8 +55,8 @@ fn median(values: impl IntoIterator<Item = f64>) -> f64 {
 
 type Row = std::collections::BTreeMap<String, String>;
 
-fn table(desk: &exec_support::Desk, name: &str) -> Vec<Row> {
-    let reader = csv::Reader::from_path(desk.path(name)).unwrap();
+fn table(fixture: &exec_support::Fixture, name: &str) -> Vec<Row> {
+    let reader = csv::Reader::from_path(fixture.path(name)).unwrap();
     reader.into_deserialize().map(Result::unwrap).collect()
 }
 

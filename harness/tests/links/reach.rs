@@ -14,7 +14,7 @@ use rtnetlink::packet_route::tc::{TcAttribute, TcHandle, TcMessage};
 
 use crate::assert_delay;
 use crate::exec_support::{FAIRLAG, expect};
-use crate::lab::{Lab, desk};
+use crate::lab::{Lab, fixture};
 use crate::trace::{Stream, delay, is_closed};
 
 #[test]
@@ -122,8 +122,9 @@ fn kernel_has_qdisc(kind: &str) -> bool {
 /// The guest runs this both with netem and without.
 #[test]
 fn auto_takes_netem_if_the_kernel_has_it_and_else_says_why_not() {
-    let desk = desk("hosts = ['a', 'b']");
-    let exec = |links| desk.command(FAIRLAG, &format!("exec lab.toml a --links {links} -- true"));
+    let fixture = fixture("hosts = ['a', 'b']");
+    let exec =
+        |links| fixture.command(FAIRLAG, &format!("exec lab.toml a --links {links} -- true"));
     let has_netem = ["netem", "prio", "tbf"].into_iter().all(kernel_has_qdisc);
     assert!(has_netem || crate::links() != "netem");
     let (_, notes) = expect(0, &mut exec("auto"));

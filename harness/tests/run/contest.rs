@@ -8,7 +8,7 @@ use fairlag_nodes::quic::monotonic;
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
-use crate::{DUEL, Desk, number, said};
+use crate::{DUEL, Fixture, number, said};
 
 /// The process below `ancestor` whose arguments end as given.
 fn descendant(ancestor: u32, arguments: &str) -> Option<Pid> {
@@ -28,9 +28,9 @@ fn descendant(ancestor: u32, arguments: &str) -> Option<Pid> {
 
 #[test]
 fn real_processes_show_the_unfairness_of_distance_and_cslag_removes_it() {
-    let desk = Desk::with(DUEL);
-    desk.run("", 0);
-    let [fifo, cslag] = &desk.table("summary.csv")[..] else {
+    let fixture = Fixture::with(DUEL);
+    fixture.run("", 0);
+    let [fifo, cslag] = &fixture.table("summary.csv")[..] else {
         panic!("two cells ran");
     };
     // The round trips differ by 70 ms.
@@ -46,28 +46,33 @@ fn real_processes_show_the_unfairness_of_distance_and_cslag_removes_it() {
         );
     }
 
-    let before = desk.files();
-    fs::remove_dir_all(desk.path("out/figures")).unwrap();
+    let before = fixture.files();
+    fs::remove_dir_all(fixture.path("out/figures")).unwrap();
     let mut report = Command::new(env!("CARGO_BIN_EXE_fairlag"));
     said(
-        &report.arg("report").arg(desk.path("out")).output().unwrap(),
+        &report
+            .arg("report")
+            .arg(fixture.path("out"))
+            .output()
+            .unwrap(),
         0,
     );
-    assert!(desk.files() == before);
+    assert!(fixture.files() == before);
 }
 
 #[test]
 fn real_clients_converge_over_lossy_quic() {
-    let desk = Desk::with(&DUEL.replace(r#""40ms""#, r#""20ms", jitter = "5ms", loss = "15%""#));
-    desk.run("--policies bounded --contests 60", 0);
-    let cell = &desk.table("summary.csv")[0];
+    let fixture =
+        Fixture::with(&DUEL.replace(r#""40ms""#, r#""20ms", jitter = "5ms", loss = "15%""#));
+    fixture.run("--policies bounded --contests 60", 0);
+    let cell = &fixture.table("summary.csv")[0];
     assert!((2.0..40.0).contains(&number(cell, "lost")), "{cell:?}");
     assert_eq!(cell["diverged"], "0");
 }
 
 #[test]
 fn a_real_world_plays_on_without_a_killed_game_server_and_says_what_stopped() {
-    let desk = Desk::with(
+    let fixture = Fixture::with(
         r#"
         hosts = ["west", "east", "town"]
         default_path = { delay = "5ms" }
@@ -81,8 +86,8 @@ fn a_real_world_plays_on_without_a_killed_game_server_and_says_what_stopped() {
         sweep.policies = ["bounded"]
         "#,
     );
-    assert!(desk.run("", 0).contains("region east stopped"));
-    let [west, east] = &desk.table("regions.csv")[..] else {
+    assert!(fixture.run("", 0).contains("region east stopped"));
+    let [west, east] = &fixture.table("regions.csv")[..] else {
         panic!("there are two regions");
     };
     assert!(number(west, "contests_after_kill") > 15.0, "{west:?}");
@@ -91,7 +96,7 @@ fn a_real_world_plays_on_without_a_killed_game_server_and_says_what_stopped() {
         [&east["contests_after_kill"], &east["stopped_at_ms"]],
         ["0", "1000"]
     );
-    assert_eq!(desk.table("summary.csv")[0]["diverged"], "0");
+    assert_eq!(fixture.table("summary.csv")[0]["diverged"], "0");
 }
 
 #[test]
@@ -100,25 +105,25 @@ fn a_node_that_dies_or_hangs_fails_its_cell_and_is_named_with_its_log() {
         (Signal::SIGKILL, "ended"),
         (Signal::SIGSTOP, "has stopped responding"),
     ] {
-        let desk = Desk::with(DUEL);
-        let run = desk.start("--contests 500");
+        let fixture = Fixture::with(DUEL);
+        let run = fixture.start("--contests 500");
         let log = "out/cells/fifo/logs/02-client-far.log";
-        desk.wait_for(log, "starting");
+        fixture.wait_for(log, "starting");
         kill(descendant(run.id(), "-- client far").unwrap(), signal).unwrap();
         let text = said(&run.wait_with_output().unwrap(), 1);
         assert!(
             text.contains(&format!("`client far` {what}")) && text.contains(log),
             "{text}"
         );
-        assert!(!desk.path("out/cells/fifo/done.json").exists());
+        assert!(!fixture.path("out/cells/fifo/done.json").exists());
     }
 }
 
 #[test]
 fn a_game_server_that_stands_still_for_a_second_leaves_a_stall_and_a_noisy_cell() {
-    let desk = Desk::with(DUEL);
-    let run = desk.start("--policies fifo --contests 60");
-    desk.wait_for("out/cells/fifo/logs/00-dgs-server.log", "starting");
+    let fixture = Fixture::with(DUEL);
+    let run = fixture.start("--policies fifo --contests 60");
+    fixture.wait_for("out/cells/fifo/logs/00-dgs-server.log", "starting");
     let server = descendant(run.id(), "-- dgs server").unwrap();
     std::thread::sleep(Duration::from_millis(1500));
     kill(server, Signal::SIGSTOP).unwrap();
@@ -129,17 +134,17 @@ fn a_game_server_that_stands_still_for_a_second_leaves_a_stall_and_a_noisy_cell(
     said(&run.wait_with_output().unwrap(), 0);
 
     // A target is placed every 60 ms, so the server soon has a message waiting.
-    let stalls = desk.table("cells/fifo/stalls.csv");
+    let stalls = fixture.table("cells/fifo/stalls.csv");
     let mut stalls = stalls.iter().filter(|it| it["source"] == "dgs server");
     let stall = stalls.find(|it| number(it, "time_ns") >= resumed).unwrap();
     let due = number(stall, "time_ns") - number(stall, "late_ns");
     assert!(due < stopped + 200e6, "{stall:?} from {stopped}");
-    assert_eq!(desk.table("summary.csv")[0]["trust"], "noisy");
+    assert_eq!(fixture.table("summary.csv")[0]["trust"], "noisy");
 }
 
 #[test]
 fn no_action_is_lost_where_hundreds_of_packets_overtake_each_other() {
-    let desk = Desk::with(
+    let fixture = Fixture::with(
         r#"
         hosts = ["game", "edge"]
         paths = [{ between = ["game", "edge"], delay = "100ms", jitter = "100ms" }]
@@ -149,28 +154,28 @@ fn no_action_is_lost_where_hundreds_of_packets_overtake_each_other() {
         sweep = { policies = ["cslag"], budgets = ["900ms"] }
         "#,
     );
-    desk.run("", 0);
-    let cell = &desk.table("summary.csv")[0];
+    fixture.run("", 0);
+    let cell = &fixture.table("summary.csv")[0];
     assert_eq!([&cell["lost"], &cell["lab_lost"]], ["0", "0"], "{cell:?}");
 }
 
 #[test]
 fn the_same_seed_gives_the_same_bytes_and_another_does_not() {
-    let desk = Desk::with(&DUEL.replace(r#""40ms""#, r#""40ms", jitter = "5ms""#));
+    let fixture = Fixture::with(&DUEL.replace(r#""40ms""#, r#""40ms", jitter = "5ms""#));
     let files = |flags| {
-        drop(fs::remove_dir_all(desk.path("out")));
-        desk.run(flags, 0);
-        desk.files()
+        drop(fs::remove_dir_all(fixture.path("out")));
+        fixture.run(flags, 0);
+        fixture.files()
     };
     let (first, again) = (files("--engine sim"), files("--engine sim"));
     assert!(first == again);
-    let summary = desk.path("out/summary.csv");
+    let summary = fixture.path("out/summary.csv");
     assert_ne!(files("--engine sim --seed 2")[&summary], first[&summary]);
 }
 
 #[test]
 fn a_player_whom_no_budget_can_serve_is_named_before_the_run() {
-    let text = Desk::with(DUEL).run("--engine sim --budgets 50ms,79ms", 0);
+    let text = Fixture::with(DUEL).run("--engine sim --budgets 50ms,79ms", 0);
     assert!(
         text.starts_with("warning: no budget can serve `far`"),
         "{text}"

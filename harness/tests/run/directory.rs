@@ -7,50 +7,51 @@ use std::process::Command;
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
-use crate::{DUEL, Desk, said};
+use crate::{DUEL, Fixture, said};
 
 #[test]
 fn resume_finishes_a_killed_run_without_redoing_cells_and_refuses_another_topology() {
-    let desk = Desk::with(&format!("{DUEL}run.tcp_congestion = 'reno'"));
-    let mut run = desk.start("--keep-awake off");
-    desk.wait_for("out/cells/fifo/done.json", "}");
+    let fixture = Fixture::with(&format!("{DUEL}run.tcp_congestion = 'reno'"));
+    let mut run = fixture.start("--keep-awake off");
+    fixture.wait_for("out/cells/fifo/done.json", "}");
     run.kill().unwrap();
     // The pipes close once the last process has gone.
     run.wait_with_output().unwrap();
-    let first = fs::read(desk.path("out/cells/fifo/events.csv")).unwrap();
+    let first = fs::read(fixture.path("out/cells/fifo/events.csv")).unwrap();
 
-    assert!(desk.run("--resume --seed 2", 2).contains("have changed"));
+    assert!(fixture.run("--resume --seed 2", 2).contains("have changed"));
     assert!(
-        desk.run("--resume", 0)
+        fixture
+            .run("--resume", 0)
             .contains("1 of 2 cells are already done")
     );
-    assert!(fs::read(desk.path("out/cells/fifo/events.csv")).unwrap() == first);
-    assert_eq!(desk.table("summary.csv").len(), 2);
-    let record = fs::read_to_string(desk.path("out/run.json")).unwrap();
+    assert!(fs::read(fixture.path("out/cells/fifo/events.csv")).unwrap() == first);
+    assert_eq!(fixture.table("summary.csv").len(), 2);
+    let record = fs::read_to_string(fixture.path("out/run.json")).unwrap();
     assert!(record.contains(r#""tcp_congestion": "reno""#));
 }
 
 #[test]
 fn a_finished_run_stays_whole_until_the_next_is_complete() {
-    let desk = Desk::with(DUEL);
-    desk.run("--engine sim", 0);
-    fs::write(desk.path("out/figures/mine.png"), "mine").unwrap();
-    fs::write(desk.path("out/cells/fifo/notes.txt"), "notes").unwrap();
-    let before = desk.files();
+    let fixture = Fixture::with(DUEL);
+    fixture.run("--engine sim", 0);
+    fs::write(fixture.path("out/figures/mine.png"), "mine").unwrap();
+    fs::write(fixture.path("out/cells/fifo/notes.txt"), "notes").unwrap();
+    let before = fixture.files();
 
-    let run = desk.start("--policies bucket");
-    desk.wait_for("out/unfinished-run/cells/bucket/cell.json", "}");
+    let run = fixture.start("--policies bucket");
+    fixture.wait_for("out/unfinished-run/cells/bucket/cell.json", "}");
     kill(Pid::from_raw(run.id().cast_signed()), Signal::SIGINT).unwrap();
     assert!(said(&run.wait_with_output().unwrap(), 130).contains("--resume"));
-    let during = desk.files();
+    let during = fixture.files();
     assert!(
         before
             .iter()
             .all(|(name, content)| during.get(name) == Some(content))
     );
 
-    desk.run("--policies bucket --resume", 0);
-    assert_eq!(desk.table("summary.csv")[0]["policy"], "bucket");
+    fixture.run("--policies bucket --resume", 0);
+    assert_eq!(fixture.table("summary.csv")[0]["policy"], "bucket");
     for (name, is_kept) in [
         ("figures/mine.png", true),
         ("cells/fifo/notes.txt", true),
@@ -58,7 +59,7 @@ fn a_finished_run_stays_whole_until_the_next_is_complete() {
         ("cells/cslag-300ms", false),
         ("unfinished-run", false),
     ] {
-        assert_eq!(desk.path("out").join(name).exists(), is_kept, "{name}");
+        assert_eq!(fixture.path("out").join(name).exists(), is_kept, "{name}");
     }
 }
 
@@ -70,31 +71,32 @@ fn a_file_that_we_did_not_write_is_never_replaced() {
         "cells/fifo/events.csv",
         "figures/fig05-response.png",
     ] {
-        let desk = Desk::with(DUEL);
-        let theirs = desk.path("out").join(name);
+        let fixture = Fixture::with(DUEL);
+        let theirs = fixture.path("out").join(name);
         fs::create_dir_all(theirs.parent().unwrap()).unwrap();
         fs::write(&theirs, "theirs").unwrap();
-        assert!(desk.run("--engine sim", 2).contains(name));
+        assert!(fixture.run("--engine sim", 2).contains(name));
         assert_eq!(fs::read_to_string(theirs).unwrap(), "theirs");
     }
 }
 
 #[test]
 fn a_cell_that_could_not_be_written_whole_is_not_done() {
-    let desk = Desk::with(DUEL);
+    let fixture = Fixture::with(DUEL);
     // Writes past 16 KiB fail as on a full disk, which only the event logs reach.
     let script = r#"trap "" XFSZ; ulimit -f 32; exec "$0" run game.toml --out out --engine sim --contests 500"#;
     let mut limited = Command::new("sh");
     limited
-        .current_dir(&desk.0)
+        .current_dir(&fixture.0)
         .args(["-c", script, env!("CARGO_BIN_EXE_fairlag")]);
     assert!(said(&limited.output().unwrap(), 1).contains("events.csv"));
     let is_log = |name: &PathBuf| name.ends_with("done.json") || name.ends_with("events.csv");
-    assert!(!desk.files().keys().any(is_log));
+    assert!(!fixture.files().keys().any(is_log));
 
-    desk.run("--engine sim --contests 500 --resume", 0);
+    fixture.run("--engine sim --contests 500 --resume", 0);
     assert!(
-        desk.table("summary.csv")
+        fixture
+            .table("summary.csv")
             .iter()
             .all(|it| it["contests"] == "500")
     );
@@ -102,9 +104,9 @@ fn a_cell_that_could_not_be_written_whole_is_not_done() {
 
 #[test]
 fn a_log_that_lost_its_end_is_not_reported_and_resume_plays_its_cell_again() {
-    let desk = Desk::with(DUEL);
-    desk.run("--engine sim", 0);
-    let (before, log) = (desk.files(), desk.path("out/cells/fifo/events.csv"));
+    let fixture = Fixture::with(DUEL);
+    fixture.run("--engine sim", 0);
+    let (before, log) = (fixture.files(), fixture.path("out/cells/fifo/events.csv"));
     let whole = fs::read_to_string(&log).unwrap();
     fs::write(
         &log,
@@ -113,118 +115,129 @@ fn a_log_that_lost_its_end_is_not_reported_and_resume_plays_its_cell_again() {
     .unwrap();
 
     let mut report = Command::new(env!("CARGO_BIN_EXE_fairlag"));
-    let output = report.arg("report").arg(desk.path("out")).output().unwrap();
+    let output = report
+        .arg("report")
+        .arg(fixture.path("out"))
+        .output()
+        .unwrap();
     assert!(said(&output, 2).contains("events.csv is cut off"));
     assert!(
-        desk.run("--engine sim --resume", 0)
+        fixture
+            .run("--engine sim --resume", 0)
             .contains("1 of 2 cells are already done")
     );
-    for name in [log, desk.path("out/summary.csv")] {
+    for name in [log, fixture.path("out/summary.csv")] {
         assert!(fs::read(&name).unwrap() == before[&name]);
     }
 }
 
 /// Leaves what Ctrl-C would have left before the cell of cslag was done.
-fn interrupted(desk: &Desk, flags: &str) {
-    desk.run(&format!("--engine sim {flags}"), 0);
-    fs::remove_file(desk.path("out/cells/cslag-300ms/done.json")).unwrap();
+fn interrupted(fixture: &Fixture, flags: &str) {
+    fixture.run(&format!("--engine sim {flags}"), 0);
+    fs::remove_file(fixture.path("out/cells/cslag-300ms/done.json")).unwrap();
     edit(
-        desk,
+        fixture,
         "out/run.json",
         r#""finished": true"#,
         r#""finished": false"#,
     );
 }
 
-fn edit(desk: &Desk, file: &str, from: &str, to: &str) {
-    let text = fs::read_to_string(desk.path(file)).unwrap();
+fn edit(fixture: &Fixture, file: &str, from: &str, to: &str) {
+    let text = fs::read_to_string(fixture.path(file)).unwrap();
     assert!(text.contains(from), "no {from:?} in {file}");
-    fs::write(desk.path(file), text.replace(from, to)).unwrap();
+    fs::write(fixture.path(file), text.replace(from, to)).unwrap();
 }
 
 #[track_caller]
-fn fairlag(desk: &Desk, words: &str, status: i32) -> String {
+fn fairlag(fixture: &Fixture, words: &str, status: i32) -> String {
     let mut command = Command::new(env!("CARGO_BIN_EXE_fairlag"));
-    command.current_dir(&desk.0).args(words.split(' '));
+    command.current_dir(&fixture.0).args(words.split(' '));
     said(&command.output().unwrap(), status)
 }
 
 /// A run that fails at its first log, as on a full disk.
-fn failing_run(desk: &Desk, flags: &str) -> String {
+fn failing_run(fixture: &Fixture, flags: &str) -> String {
     let script = format!(
         r#"trap "" XFSZ; ulimit -f 8; exec "$0" run game.toml --out out --engine sim {flags}"#
     );
     let mut limited = Command::new("sh");
-    limited.current_dir(&desk.0);
+    limited.current_dir(&fixture.0);
     limited.args(["-c", &script, env!("CARGO_BIN_EXE_fairlag")]);
     said(&limited.output().unwrap(), 1)
 }
 
 #[test]
 fn an_interrupted_run_stays_whole_when_resume_is_forgotten_and_can_still_be_resumed() {
-    let desk = Desk::with(DUEL);
-    interrupted(&desk, "");
-    let before = desk.files();
+    let fixture = Fixture::with(DUEL);
+    interrupted(&fixture, "");
+    let before = fixture.files();
     for flags in ["", "--seed 2", ""] {
-        let notice = failing_run(&desk, flags);
+        let notice = failing_run(&fixture, flags);
         assert!(notice.contains("1 of 2 cells done") && notice.contains("--resume"));
-        let after = desk.files();
+        let after = fixture.files();
         assert!(before.iter().all(|(name, it)| after.get(name) == Some(it)));
     }
-    let resumed = desk.run("--engine sim --resume", 0);
+    let resumed = fixture.run("--engine sim --resume", 0);
     assert!(resumed.contains("1 of 2 cells are already done"));
-    assert!(!desk.path("out/unfinished-run").exists());
+    assert!(!fixture.path("out/unfinished-run").exists());
 }
 
 #[test]
 fn several_interrupted_runs_are_kept_until_one_is_complete() {
-    let desk = Desk::with(DUEL);
-    interrupted(&desk, "--seed 2");
-    fs::rename(desk.path("out"), desk.path("second")).unwrap();
-    interrupted(&desk, "");
-    fs::rename(desk.path("second"), desk.path("out/unfinished-run")).unwrap();
+    let fixture = Fixture::with(DUEL);
+    interrupted(&fixture, "--seed 2");
+    fs::rename(fixture.path("out"), fixture.path("second")).unwrap();
+    interrupted(&fixture, "");
+    fs::rename(fixture.path("second"), fixture.path("out/unfinished-run")).unwrap();
 
-    failing_run(&desk, "--seed 3");
-    assert!(desk.path("out/unfinished-run-2/run.json").exists());
+    failing_run(&fixture, "--seed 3");
+    assert!(fixture.path("out/unfinished-run-2/run.json").exists());
     assert!(
-        desk.run("--engine sim --resume --seed 4", 2)
+        fixture
+            .run("--engine sim --resume --seed 4", 2)
             .contains("have changed")
     );
-    let resumed = desk.run("--engine sim --resume --seed 2", 0);
+    let resumed = fixture.run("--engine sim --resume --seed 2", 0);
     assert!(resumed.contains("1 of 2 cells are already done"));
 
-    let files = desk.files();
-    fs::remove_dir_all(desk.path("out")).unwrap();
-    desk.run("--engine sim --seed 2", 0);
-    assert!(files == desk.files());
+    let files = fixture.files();
+    fs::remove_dir_all(fixture.path("out")).unwrap();
+    fixture.run("--engine sim --seed 2", 0);
+    assert!(files == fixture.files());
 }
 
 #[test]
 fn a_saved_topology_that_was_edited_is_neither_resumed_nor_reported() {
-    let desk = Desk::with(DUEL);
-    desk.run("--engine sim", 0);
-    let before = desk.files();
+    let fixture = Fixture::with(DUEL);
+    fixture.run("--engine sim", 0);
+    let before = fixture.files();
     let resume = "run out/topology.toml --out out --resume";
-    edit(&desk, "out/topology.toml", "40ms", "41ms");
-    assert!(fairlag(&desk, resume, 2).contains("topology.toml has been edited"));
-    assert!(fairlag(&desk, "report out", 2).contains("topology.toml has changed"));
+    edit(&fixture, "out/topology.toml", "40ms", "41ms");
+    assert!(fairlag(&fixture, resume, 2).contains("topology.toml has been edited"));
+    assert!(fairlag(&fixture, "report out", 2).contains("topology.toml has changed"));
 
-    assert!(desk.run("--engine sim --resume", 0).contains("is put back"));
-    assert!(desk.files() == before);
-    edit(&desk, "out/topology.toml", "[run]", "# A remark.\n[run]");
-    assert!(fairlag(&desk, resume, 0).contains("2 of 2 cells are already done"));
+    assert!(
+        fixture
+            .run("--engine sim --resume", 0)
+            .contains("is put back")
+    );
+    assert!(fixture.files() == before);
+    edit(&fixture, "out/topology.toml", "[run]", "# A remark.\n[run]");
+    assert!(fairlag(&fixture, resume, 0).contains("2 of 2 cells are already done"));
 }
 
 #[test]
 fn resume_keeps_the_cells_of_a_run_that_lost_its_topology() {
-    let desk = Desk::with(DUEL);
-    interrupted(&desk, "");
-    fs::remove_file(desk.path("out/topology.toml")).unwrap();
+    let fixture = Fixture::with(DUEL);
+    interrupted(&fixture, "");
+    fs::remove_file(fixture.path("out/topology.toml")).unwrap();
     assert!(
-        desk.run("--engine sim --resume --seed 2", 2)
+        fixture
+            .run("--engine sim --resume --seed 2", 2)
             .contains("have changed")
     );
-    let resumed = desk.run("--engine sim --resume", 0);
+    let resumed = fixture.run("--engine sim --resume", 0);
     assert!(resumed.contains("1 of 2 cells are already done"));
 }
 
@@ -235,24 +248,25 @@ fn resume_refuses_varied_keys_in_another_order() {
         DUEL.replace(r#"["fifo", "cslag"]"#, &sweep)
     };
     let (seeds, ticks) = (r#""run.seed" = [1, 2]"#, r#""policy.tick" = ["1ms"]"#);
-    let desk = Desk::with(&vary(seeds, ticks));
-    desk.run("--engine sim", 0);
-    fs::write(desk.path("game.toml"), vary(ticks, seeds)).unwrap();
+    let fixture = Fixture::with(&vary(seeds, ticks));
+    fixture.run("--engine sim", 0);
+    fs::write(fixture.path("game.toml"), vary(ticks, seeds)).unwrap();
     assert!(
-        desk.run("--engine sim --resume", 2)
+        fixture
+            .run("--engine sim --resume", 2)
             .contains("have changed")
     );
 }
 
 #[test]
 fn a_file_that_was_replaced_or_edited_is_not_reported_and_resume_mends_the_run() {
-    let desk = Desk::with(DUEL);
-    desk.run("--engine sim --seed 2", 0);
-    fs::rename(desk.path("out"), desk.path("other")).unwrap();
-    desk.run("--engine sim", 0);
-    let before = desk.files();
+    let fixture = Fixture::with(DUEL);
+    fixture.run("--engine sim --seed 2", 0);
+    fs::rename(fixture.path("out"), fixture.path("other")).unwrap();
+    fixture.run("--engine sim", 0);
+    let before = fixture.files();
     let refused = |complaint: &str| {
-        let said = fairlag(&desk, "report out", 2);
+        let said = fairlag(&fixture, "report out", 2);
         assert!(said.contains(complaint), "{said}");
     };
     let restore = || before.iter().for_each(|it| fs::write(it.0, it.1).unwrap());
@@ -274,16 +288,17 @@ fn a_file_that_was_replaced_or_edited_is_not_reported_and_resume_mends_the_run()
     ] {
         restore();
         for file in files {
-            let to = desk.path("out/cells/fifo").join(file);
-            fs::copy(desk.path(from).join(file), to).unwrap();
+            let to = fixture.path("out/cells/fifo").join(file);
+            fs::copy(fixture.path(from).join(file), to).unwrap();
         }
         refused(complaint);
     }
     assert!(
-        desk.run("--engine sim --resume", 0)
+        fixture
+            .run("--engine sim --resume", 0)
             .contains("fifo is played again")
     );
-    assert!(desk.files() == before);
+    assert!(fixture.files() == before);
 
     for (file, from, to) in [
         ("cells/fifo/events.csv", ",near,", ",raen,"),
@@ -295,7 +310,7 @@ fn a_file_that_was_replaced_or_edited_is_not_reported_and_resume_mends_the_run()
         ),
         ("paths.csv", "near", "raen"),
     ] {
-        edit(&desk, &format!("out/{file}"), from, to);
+        edit(&fixture, &format!("out/{file}"), from, to);
         refused(&format!("{file} has changed"));
         restore();
     }
@@ -303,34 +318,34 @@ fn a_file_that_was_replaced_or_edited_is_not_reported_and_resume_mends_the_run()
 
 #[test]
 fn a_run_whose_files_gained_windows_line_ends_gives_the_same_report() {
-    let desk = Desk::with(DUEL);
-    desk.run("--engine sim", 0);
-    let summary = desk.table("summary.csv");
-    for (path, content) in desk.files() {
+    let fixture = Fixture::with(DUEL);
+    fixture.run("--engine sim", 0);
+    let summary = fixture.table("summary.csv");
+    for (path, content) in fixture.files() {
         if let Ok(text) = String::from_utf8(content) {
             fs::write(path, text.replace('\n', "\r\n")).unwrap();
         }
     }
-    fairlag(&desk, "report out", 0);
-    assert_eq!(desk.table("summary.csv"), summary);
+    fairlag(&fixture, "report out", 0);
+    assert_eq!(fixture.table("summary.csv"), summary);
 }
 
 #[test]
 fn an_interrupted_run_without_checksums_is_resumed() {
-    let desk = Desk::with("");
+    let fixture = Fixture::with("");
     let saved = concat!(
         env!("CARGO_MANIFEST_DIR"),
         "/tests/report/format-1/simulated"
     );
     let copied = Command::new("cp")
         .args(["-r", saved])
-        .arg(desk.path("out"))
+        .arg(fixture.path("out"))
         .status();
     assert!(copied.unwrap().success());
-    fs::copy(desk.path("out/topology.toml"), desk.path("game.toml")).unwrap();
-    fs::remove_file(desk.path("out/cells/fifo-v2-r2/done.json")).unwrap();
+    fs::copy(fixture.path("out/topology.toml"), fixture.path("game.toml")).unwrap();
+    fs::remove_file(fixture.path("out/cells/fifo-v2-r2/done.json")).unwrap();
     edit(
-        &desk,
+        &fixture,
         "out/run.json",
         r#""finished": true"#,
         r#""finished": false"#,
@@ -338,33 +353,35 @@ fn an_interrupted_run_without_checksums_is_resumed() {
     let name = |path: &PathBuf| {
         format!(
             "{}\n",
-            path.strip_prefix(desk.path("out")).unwrap().display()
+            path.strip_prefix(fixture.path("out")).unwrap().display()
         )
     };
-    let names: String = desk.files().keys().map(name).collect();
-    fs::write(desk.path("out/fairlag-files.txt"), names).unwrap();
+    let names: String = fixture.files().keys().map(name).collect();
+    fs::write(fixture.path("out/fairlag-files.txt"), names).unwrap();
 
-    assert!(desk.run("--resume --seed 9", 2).contains("have changed"));
+    assert!(fixture.run("--resume --seed 9", 2).contains("have changed"));
     assert!(
-        desk.run("--resume", 0)
+        fixture
+            .run("--resume", 0)
             .contains("7 of 8 cells are already done")
     );
-    fairlag(&desk, "report out", 0);
+    fairlag(&fixture, "report out", 0);
 }
 
 #[test]
 fn a_run_that_is_too_large_is_refused_before_it_writes_anything() {
     let crowd = DUEL.replace(r#"host = "far" }"#, r#"host = "far", count = 9999 }"#);
-    let desk = Desk::with(&format!(
+    let fixture = Fixture::with(&format!(
         "{crowd}workload.kind = 'world'\nworkload.step = '10ms'"
     ));
-    assert!(desk.run("--engine sim", 2).contains("--allow-large"));
-    assert!(!desk.path("out").exists());
+    assert!(fixture.run("--engine sim", 2).contains("--allow-large"));
+    assert!(!fixture.path("out").exists());
 
     // With that flag it gets as far as its directory.
-    fs::write(desk.path("out"), "").unwrap();
+    fs::write(fixture.path("out"), "").unwrap();
     assert!(
-        desk.run("--engine sim --allow-large", 2)
+        fixture
+            .run("--engine sim --allow-large", 2)
             .contains("out is not a directory")
     );
 }

@@ -24,15 +24,15 @@ workload.contests = 20
 sweep = { policies = ["fifo", "cslag"], budgets = ["300ms"] }
 "#;
 
-struct Desk(TempDir);
+struct Fixture(TempDir);
 
 type Row = BTreeMap<String, String>;
 
-impl Desk {
+impl Fixture {
     fn with(topology: &str) -> Self {
-        let desk = Self(TempDir::new().unwrap());
-        fs::write(desk.path("game.toml"), topology).unwrap();
-        desk
+        let fixture = Self(TempDir::new().unwrap());
+        fs::write(fixture.path("game.toml"), topology).unwrap();
+        fixture
     }
 
     fn path(&self, name: &str) -> PathBuf {

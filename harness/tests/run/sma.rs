@@ -1,10 +1,10 @@
 //! The peer-to-peer world.
 
-use crate::{Desk, number};
+use crate::{Fixture, number};
 
 #[test]
 fn real_peers_lose_nothing_when_an_owner_a_manager_and_the_data_server_are_killed() {
-    let desk = Desk::with(
+    let fixture = Fixture::with(
         r#"
         hosts = ["data", "east", "west"]
         default_path = { delay = "25ms" }
@@ -28,18 +28,18 @@ fn real_peers_lose_nothing_when_an_owner_a_manager_and_the_data_server_are_kille
         duration = "1s"
         "#,
     );
-    desk.run("", 0);
-    for cell in desk.table("summary.csv") {
+    fixture.run("", 0);
+    for cell in fixture.table("summary.csv") {
         let outcome = [&cell["engine"], &cell["violations"], &cell["lost"]];
         assert_eq!(
             outcome,
             ["lab", "0", "0"],
             "{:?}",
-            desk.table("violations.csv")
+            fixture.table("violations.csv")
         );
         assert!(number(&cell, "actions") >= 48.0, "{cell:?}");
     }
-    let [owner, manager, server] = &desk.table("faults.csv")[..] else {
+    let [owner, manager, server] = &fixture.table("faults.csv")[..] else {
         panic!("there were three faults");
     };
     // No sooner than silence gives the dead away.
@@ -51,7 +51,7 @@ fn real_peers_lose_nothing_when_an_owner_a_manager_and_the_data_server_are_kille
 
 #[test]
 fn every_study_has_its_figure_and_every_claim_its_verdict() {
-    let desk = Desk::with(
+    let fixture = Fixture::with(
         r#"
         hosts = ["data", "a", "b", "c", "d", "e", "f", "g", "h", "<i>"]
         default_path = { delay = "25ms" }
@@ -61,8 +61,8 @@ fn every_study_has_its_figure_and_every_claim_its_verdict() {
         sweep = { designs = ["sma", "client-server"], crowds = [1, 4], worlds = [3, 5], rings = [20] }
         "#,
     );
-    assert!(desk.run("--engine sim", 0).contains("simulated"));
-    let claims = desk.table("claims.csv");
+    assert!(fixture.run("--engine sim", 0).contains("simulated"));
+    let claims = fixture.table("claims.csv");
     let verdicts: Vec<_> = claims
         .iter()
         .map(|it| [&it["id"], &it["verdict"]])
@@ -70,10 +70,10 @@ fn every_study_has_its_figure_and_every_claim_its_verdict() {
     assert_eq!(verdicts[0], ["sma-response", "holds"]);
     // Four times the players hear each update.
     assert_eq!(verdicts[2], ["sma-scalability", "fails"]);
-    let files = desk.files();
+    let files = fixture.files();
     for figure in ["response", "load", "crowding", "growth", "recovery", "hops"] {
         let name = format!("out/figures/sma-{figure}.svg");
-        let svg = String::from_utf8_lossy(&files[&desk.path(&name)]);
+        let svg = String::from_utf8_lossy(&files[&fixture.path(&name)]);
         assert!(
             svg.contains("simulated") && !svg.contains("<i>"),
             "{figure}"

@@ -44,19 +44,19 @@ const FAULTS: [(&str, &str); 4] = [
     ),
 ];
 
-struct Desk(TempDir);
+struct Fixture(TempDir);
 
-impl Desk {
+impl Fixture {
     fn new() -> Self {
         Self(TempDir::new().unwrap())
     }
 
     /// One that holds a simulated run of this topology in `out`.
     fn with_run(topology: &str) -> Self {
-        let desk = Self::new();
-        fs::write(desk.0.path().join("t.toml"), topology).unwrap();
-        desk.fairlag("run t.toml --engine sim --contests 10 --policies fifo,bucket --out out");
-        desk
+        let fixture = Self::new();
+        fs::write(fixture.0.path().join("t.toml"), topology).unwrap();
+        fixture.fairlag("run t.toml --engine sim --contests 10 --policies fifo,bucket --out out");
+        fixture
     }
 
     fn fairlag(&self, arguments: &str) {
@@ -119,18 +119,18 @@ fn topology(names: &[String]) -> String {
 
 #[test]
 fn the_papers_page_shows_every_figure_on_a_phone_and_a_desktop() {
-    let desk = Desk::new();
-    desk.fairlag("run paper --engine sim --contests 20 --out out");
-    desk.assert_all_figures_shown("out");
+    let fixture = Fixture::new();
+    fixture.fairlag("run paper --engine sim --contests 20 --out out");
+    fixture.assert_all_figures_shown("out");
 }
 
 #[test]
 fn a_comparison_and_a_scored_log_have_pages_too() {
-    let desk = Desk::with_run(include_str!("../../topologies/duel.toml"));
-    desk.fairlag("report out out --out compared");
-    desk.assert_all_figures_shown("compared");
-    desk.fairlag("score out/cells/fifo/events.csv --out scored");
-    desk.assert_all_figures_shown("scored");
+    let fixture = Fixture::with_run(include_str!("../../topologies/duel.toml"));
+    fixture.fairlag("report out out --out compared");
+    fixture.assert_all_figures_shown("compared");
+    fixture.fairlag("score out/cells/fifo/events.csv --out scored");
+    fixture.assert_all_figures_shown("scored");
 }
 
 #[test]
@@ -143,7 +143,7 @@ fn no_labels_of_the_network_cover_each_other_from_2_to_250_hosts() {
         }).map(other => [one.textContent, other.textContent]))";
     for hosts in [2, 5, 12, 13, 250] {
         let names: Vec<_> = (0..hosts).map(|at| format!("frankfurt-{at}")).collect();
-        let mut browser = Desk::with_run(&topology(&names)).inspect("out");
+        let mut browser = Fixture::with_run(&topology(&names)).inspect("out");
         assert_eq!(browser.evaluate(covered), json!([]), "{hosts} hosts");
         let labels = browser.evaluate("document.querySelectorAll('.drawing text').length");
         assert!(labels.as_u64().unwrap() > hosts.min(13), "{hosts} hosts");
@@ -157,7 +157,7 @@ fn names_stay_text_however_long_or_like_markup() {
         "\"'></svg><b>&lt;".to_owned(),
         "W".repeat(100),
     ];
-    let mut browser = Desk::with_run(&topology(&names)).inspect("out");
+    let mut browser = Fixture::with_run(&topology(&names)).inspect("out");
     assert_eq!(browser.evaluate("document.querySelectorAll('b').length"), 0);
     let text = browser.evaluate("document.querySelector('.timeline').innerText");
     for name in &names {

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
-use crate::exec_support::{Desk, FAIRLAG, expect};
+use crate::exec_support::{FAIRLAG, Fixture, expect};
 
 const SETTINGS: &str = "
 ClusterName=test
@@ -23,12 +23,12 @@ SelectTypeParameters=CR_CPU
 SchedulerParameters=batch_sched_delay=0,sched_interval=1
 SlurmdParameters=config_overrides
 ReturnToService=2
-StateSaveLocation=DESK/state
-SlurmdSpoolDir=DESK/spool
-SlurmctldPidFile=DESK/slurmctld.pid
-SlurmdPidFile=DESK/slurmd.pid
-SlurmctldLogFile=DESK/slurmctld.log
-SlurmdLogFile=DESK/slurmd.log
+StateSaveLocation=FIXTURE/state
+SlurmdSpoolDir=FIXTURE/spool
+SlurmctldPidFile=FIXTURE/slurmctld.pid
+SlurmdPidFile=FIXTURE/slurmd.pid
+SlurmctldLogFile=FIXTURE/slurmctld.log
+SlurmdLogFile=FIXTURE/slurmd.log
 NodeName=worker NodeAddr=127.0.0.1 CPUs=2
 PartitionName=main Nodes=worker Default=YES
 ";
@@ -52,7 +52,7 @@ pub const CONFINED: &str = "setpriv --bounding-set -sys_admin,-setfcap";
 
 pub struct Cluster {
     holder: Child,
-    pub desk: Desk,
+    pub fixture: Fixture,
 }
 
 impl Cluster {
@@ -67,17 +67,17 @@ impl Cluster {
             nix::unistd::geteuid().is_root(),
             "Slurm's daemons need root: sudo make test-tools"
         );
-        let desk = Desk::new(more_keys);
-        let settings = SETTINGS.replace("DESK/", desk.path("").to_str().unwrap());
-        fs::write(desk.path("slurm.conf"), settings).unwrap();
-        let mut unshare = desk.command("unshare", "--net --uts --pid --fork --mount-proc sh -c");
+        let fixture = Fixture::new(more_keys);
+        let settings = SETTINGS.replace("FIXTURE/", fixture.path("").to_str().unwrap());
+        fs::write(fixture.path("slurm.conf"), settings).unwrap();
+        let mut unshare = fixture.command("unshare", "--net --uts --pid --fork --mount-proc sh -c");
         unshare.arg(START).env("WRAPPER", wrapper);
-        unshare.env("SLURM_CONF", desk.path("slurm.conf"));
+        unshare.env("SLURM_CONF", fixture.path("slurm.conf"));
         unshare.stdin(Stdio::piped()).stdout(Stdio::piped());
         let mut holder = unshare.spawn().unwrap();
         let said = BufReader::new(holder.stdout.take().unwrap()).lines().next();
         assert_eq!(said.unwrap().unwrap(), "started");
-        let cluster = Self { holder, desk };
+        let cluster = Self { holder, fixture };
         wait_until("the node is idle", || {
             let answer = cluster.command("sinfo", "-h -o %T").output().unwrap();
             answer.stdout == b"idle\n"
@@ -88,7 +88,7 @@ impl Cluster {
     /// A command on the login node.
     pub fn command(&self, program: &str, words: &str) -> Command {
         let enter = format!("--net --uts --target {}", self.holder.id());
-        let mut command = self.desk.command("nsenter", &enter);
+        let mut command = self.fixture.command("nsenter", &enter);
         command.arg(program).args(words.split_whitespace());
         command.env("SLURM_CONF", self.path("slurm.conf"));
         command
@@ -121,7 +121,7 @@ impl Cluster {
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
-        self.desk.path(name)
+        self.fixture.path(name)
     }
 }
 

@@ -12,7 +12,7 @@ use nix::unistd::Pid;
 use serde_json::{Value, json};
 
 use cluster::{CONFINED, Cluster};
-use exec_support::{Desk, FAIRLAG, expect};
+use exec_support::{FAIRLAG, Fixture, expect};
 
 /// Three cells.
 const GAME: &str = "
@@ -39,9 +39,9 @@ fn assert_says(text: &str, part: &str) {
 #[track_caller]
 fn assert_equals_local_run(cluster: &Cluster, out: &str) {
     let local = "run lab.toml --engine sim --out local";
-    expect(0, &mut cluster.desk.command(FAIRLAG, local));
+    expect(0, &mut cluster.fixture.command(FAIRLAG, local));
     assert!(cluster.path("local/summary.csv").exists());
-    expect(0, cluster.desk.command("diff", "-r local").arg(out));
+    expect(0, cluster.fixture.command("diff", "-r local").arg(out));
 }
 
 #[test]
@@ -84,7 +84,7 @@ fn lab_tasks_have_their_node_alone_and_the_run_describes_that_node() {
     let (_, errors) = expect(0, cluster.fairlag(flags).arg("--resume"));
     assert_says(&errors, "2 of 2 cells are already done");
     let local = format!("run lab.toml {flags} --resume");
-    let (_, errors) = expect(2, &mut cluster.desk.command(FAIRLAG, &local));
+    let (_, errors) = expect(2, &mut cluster.fixture.command(FAIRLAG, &local));
     assert_says(&errors, "--slurm has changed");
 }
 
@@ -184,8 +184,11 @@ fn options_that_cannot_work_are_refused() {
 
 #[test]
 fn a_machine_without_slurm_says_so_and_writes_nothing() {
-    let desk = Desk::new(GAME);
-    let mut run = desk.command(FAIRLAG, "run lab.toml --slurm");
-    assert_says(&expect(1, run.env("PATH", desk.path(""))).1, "needs sbatch");
-    assert!(!desk.path("results").exists());
+    let fixture = Fixture::new(GAME);
+    let mut run = fixture.command(FAIRLAG, "run lab.toml --slurm");
+    assert_says(
+        &expect(1, run.env("PATH", fixture.path(""))).1,
+        "needs sbatch",
+    );
+    assert!(!fixture.path("results").exists());
 }

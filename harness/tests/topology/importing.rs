@@ -1,11 +1,11 @@
 //! `fairlag init --from-rtt`.
 
-use crate::Desk;
+use crate::Fixture;
 
 const IMPORT: &str = "init --from-rtt m.csv";
 
 fn import(matrix: &str, flags: &str) -> String {
-    Desk::with("m.csv", matrix).prints(&format!("{IMPORT} {flags}"))
+    Fixture::with("m.csv", matrix).prints(&format!("{IMPORT} {flags}"))
 }
 
 /// The values of each path, such as `a b 10ms`.
@@ -27,15 +27,15 @@ fn paths(topology: &str) -> Vec<String> {
         .collect()
 }
 
-fn run(topology: &str) -> Desk {
-    let desk = Desk::with("t.toml", topology);
-    let output = desk.fairlag("run t.toml --engine sim --contests 10 --out out");
+fn run(topology: &str) -> Fixture {
+    let fixture = Fixture::with("t.toml", topology);
+    let output = fixture.fairlag("run t.toml --engine sim --contests 10 --out out");
     let stderr = String::from_utf8_lossy(&output.stderr);
     assert!(
         output.status.success() && !stderr.contains("warning"),
         "{stderr}"
     );
-    desk
+    fixture
 }
 
 #[test]
@@ -154,11 +154,11 @@ fn each_direction_gets_half_of_the_round_trips_variance() {
 
 #[test]
 fn the_largest_budget_evens_out_every_delay() {
-    let desk = run(&import("a,b,300ms\nb,c,20ms", ""));
-    let budgets = desk.column("out/summary.csv", "budget_ms");
+    let fixture = run(&import("a,b,300ms\nb,c,20ms", ""));
+    let budgets = fixture.column("out/summary.csv", "budget_ms");
     // One and a half times 300 ms and three margins, rounded up.
     let at = budgets.iter().position(|it| it == "460").unwrap();
-    let spread: f64 = desk.column("out/summary.csv", "spread_p95_ms")[at]
+    let spread: f64 = fixture.column("out/summary.csv", "spread_p95_ms")[at]
         .parse()
         .unwrap();
     assert!(spread < 0.01, "{spread}");
@@ -178,12 +178,12 @@ fn odd_names_stay_text() {
 fn hosts_picks_a_subset() {
     let matrix = "a,b,10ms\na,\"c,d\",20ms\nb,\"c,d\",30ms";
     assert_eq!(paths(&import(matrix, "--hosts \"c,d\",b")), ["b c,d 30ms"]);
-    let desk = Desk::with("m.csv", matrix);
-    desk.refuses(
+    let fixture = Fixture::with("m.csv", matrix);
+    fixture.refuses(
         &format!("{IMPORT} --hosts a,B"),
         &["--hosts", "did you mean `b`?"],
     );
-    desk.refuses(&format!("{IMPORT} --hosts a"), &["widen --hosts"]);
+    fixture.refuses(&format!("{IMPORT} --hosts a"), &["widen --hosts"]);
 }
 
 #[test]
@@ -222,19 +222,20 @@ fn what_is_doubtful_is_refused_at_its_line() {
         ("ms,a,b\na,0,1\nd,1,0", 3, "no column is named \"d\""),
         ("ms,a,a\na,0,1\na,1,0", 3, "two hosts are named"),
     ] {
-        Desk::with("m.csv", matrix).refuses(IMPORT, &[&format!("m.csv:{line}:"), words]);
+        Fixture::with("m.csv", matrix).refuses(IMPORT, &[&format!("m.csv:{line}:"), words]);
     }
 }
 
 #[test]
 fn more_hosts_than_a_topology_takes_need_picking() {
     let star = |leaves| String::from_iter((1..=leaves).map(|n| format!("hub,h{n},5ms\n")));
-    Desk::with("m.csv", star(500)).refuses(IMPORT, &["m.csv:500:", "500 hosts", "--hosts"]);
+    Fixture::with("m.csv", star(500)).refuses(IMPORT, &["m.csv:500:", "500 hosts", "--hosts"]);
     assert_eq!(
         paths(&import(&star(500), "--hosts hub,h500")),
         ["hub h500 5ms"]
     );
-    Desk::with("m.csv", star(2000)).refuses(&format!("{IMPORT} --hosts hub,h1"), &["2000 hosts"]);
+    Fixture::with("m.csv", star(2000))
+        .refuses(&format!("{IMPORT} --hosts hub,h1"), &["2000 hosts"]);
 }
 
 #[test]
@@ -257,8 +258,8 @@ fn players_by_servers_gives_a_path_for_each_cell_and_a_server_among_the_servers(
         assert!(topology.contains(r#"servers = [{ host = "eu" }]"#));
     }
     let topology = import("Server (ms),ann,bob\neu,20,90\nus,110,30\nasia,200,150", "");
-    let desk = run(&topology);
-    let first = |column| desk.column("out/players.csv", column)[..3].to_vec();
+    let fixture = run(&topology);
+    let first = |column| fixture.column("out/players.csv", column)[..3].to_vec();
     assert_eq!(first("player"), ["ann", "bob", "ann"]);
     assert_eq!(first("delay_ms"), ["10", "45", "10"]);
     assert_eq!(
@@ -317,7 +318,7 @@ fn a_missing_column_or_host_is_named() {
             "m.csv:2: the column \"from\" has an empty cell",
         ),
     ] {
-        Desk::with("m.csv", list).refuses(IMPORT, &[words]);
+        Fixture::with("m.csv", list).refuses(IMPORT, &[words]);
     }
 }
 
@@ -364,17 +365,17 @@ fn a_file_of_another_kind_is_told_what_it_seems_to_be_and_what_is_wanted() {
         (text("{\"time\": 1, \"rtt\": 2}"), "JSON"),
         (text("hosts = ['a']"), "a topology"),
     ] {
-        let (desk, seems) = (
-            Desk::with("m.csv", content),
+        let (fixture, seems) = (
+            Fixture::with("m.csv", content),
             format!("m.csv seems to be {kind}"),
         );
-        desk.refuses(&format!("{IMPORT} --unit ms"), &[&seems, "from,to,rtt"]);
-        desk.refuses(
+        fixture.refuses(&format!("{IMPORT} --unit ms"), &[&seems, "from,to,rtt"]);
+        fixture.refuses(
             "score m.csv",
             &[&seems, "event log", "time_ns,event,player"],
         );
     }
-    Desk::with("m.csv", "from,to,rtt_ms\na,b,1").refuses("score m.csv", &["init --from-rtt"]);
-    Desk::with("m.csv", "time_ms,event,player,action,update\n1,send,a,1,")
+    Fixture::with("m.csv", "from,to,rtt_ms\na,b,1").refuses("score m.csv", &["init --from-rtt"]);
+    Fixture::with("m.csv", "time_ms,event,player,action,update\n1,send,a,1,")
         .refuses(IMPORT, &["fairlag score"]);
 }

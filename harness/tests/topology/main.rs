@@ -12,9 +12,9 @@ use std::process::{Command, Output};
 use tempfile::TempDir;
 
 /// A directory to run `fairlag` in.
-struct Desk(TempDir);
+struct Fixture(TempDir);
 
-impl Desk {
+impl Fixture {
     fn with(name: &str, content: impl AsRef<[u8]>) -> Self {
         let directory = TempDir::new().unwrap();
         fs::write(directory.path().join(name), content).unwrap();

@@ -1,6 +1,6 @@
 //! The participation that a simulated run's log gives, against the loss that its topology sets.
 
-use crate::Desk;
+use crate::Fixture;
 
 /// Of ann, bob and cy. The path towards cy has that `loss`, and `cy` are further keys of theirs.
 fn participation(loss: &str, cy: &str, rest: &str, cell: &str) -> Vec<f64> {
@@ -14,10 +14,10 @@ fn participation(loss: &str, cy: &str, rest: &str, cell: &str) -> Vec<f64> {
         workload.period = '500ms'
         {rest}"
     );
-    let desk = Desk::with("t.toml", source);
-    desk.prints("run t.toml --engine sim --contests 600 --out out");
-    desk.prints(&format!("score out/cells/{cell}/events.csv --out scored"));
-    let shares = desk.column("scored/players.csv", "participation");
+    let fixture = Fixture::with("t.toml", source);
+    fixture.prints("run t.toml --engine sim --contests 600 --out out");
+    fixture.prints(&format!("score out/cells/{cell}/events.csv --out scored"));
+    let shares = fixture.column("scored/players.csv", "participation");
     shares.iter().map(|it| it.parse().unwrap()).collect()
 }
 

@@ -1,6 +1,6 @@
 //! Each refusal names its place, its cause and its remedy.
 
-use crate::Desk;
+use crate::Fixture;
 
 const GAME: &str = "hosts = ['a', 'b', 'c']
 paths = [{ between = ['a', 'b'], delay = '10ms' }]
@@ -26,7 +26,7 @@ fn refused_in(file: &str, old: &str, cases: &str) {
     for case in cases.trim().lines() {
         let parts: Vec<_> = case.trim().split(" | ").collect();
         let source = format!("{}{}{}", &file[..at], parts[0], &file[at + old.len()..]);
-        Desk::with("t.toml", source).refuses("run t.toml", &[&place, parts[1], parts[2]]);
+        Fixture::with("t.toml", source).refuses("run t.toml", &[&place, parts[1], parts[2]]);
     }
 }
 
@@ -206,14 +206,14 @@ fn what_lies_beyond_a_limit() {
             list(10_000, "ms")
         ),
     );
-    let huge = Desk::with("t.toml", vec![b'\n'; (32 << 20) + 1]);
+    let huge = Fixture::with("t.toml", vec![b'\n'; (32 << 20) + 1]);
     huge.refuses("run t.toml", &["t.toml", "limit of 32 MiB"]);
 }
 
 #[test]
 fn a_bad_value_from_a_flag_names_the_flag() {
     let crowd = GAME.replace("'ana',", "'ana', count = 26,") + "sweep.vary.run.seed = [1, 2]";
-    let desk = Desk::with("t.toml", crowd);
+    let fixture = Fixture::with("t.toml", crowd);
     for (flag, value, cause) in [
         ("--budgets", "80", "needs a unit"),
         ("--budgets", "31s", "out of range"),
@@ -222,14 +222,14 @@ fn a_bad_value_from_a_flag_names_the_flag() {
         ("--contests", "100000", "too many for 26 players"),
         ("--seed", "3", "`run.seed` varies"),
     ] {
-        desk.refuses(&format!("run t.toml {flag} {value}"), &[flag, cause]);
+        fixture.refuses(&format!("run t.toml {flag} {value}"), &[flag, cause]);
     }
 }
 
 #[test]
 fn a_flag_for_another_workload_says_so() {
-    let desk = Desk::with("unrelated", "");
-    desk.refuses("run sma --contests 5", &["--contests does not apply"]);
+    let fixture = Fixture::with("unrelated", "");
+    fixture.refuses("run sma --contests 5", &["--contests does not apply"]);
 }
 
 #[test]
@@ -238,14 +238,14 @@ fn what_cannot_be_seen_is_named() {
         (GAME.replace('\n', "\r"), "line endings"),
         (GAME.replace(" =", "\u{a0}="), "no-break space"),
     ] {
-        Desk::with("t.toml", source).refuses("run t.toml", &["t.toml:1:", cause]);
+        Fixture::with("t.toml", source).refuses("run t.toml", &["t.toml:1:", cause]);
     }
 }
 
 #[test]
 fn a_file_that_is_not_utf8_or_has_no_game() {
-    let desk = Desk::with("t.toml", b"hosts = ['S\xe3o Paulo']");
-    desk.refuses("run t.toml", &["t.toml", "save it as UTF-8"]);
-    let desk = Desk::with("t.toml", "hosts = ['a']");
-    desk.refuses("run t.toml", &["t.toml has no players", "add `servers`"]);
+    let fixture = Fixture::with("t.toml", b"hosts = ['S\xe3o Paulo']");
+    fixture.refuses("run t.toml", &["t.toml", "save it as UTF-8"]);
+    let fixture = Fixture::with("t.toml", "hosts = ['a']");
+    fixture.refuses("run t.toml", &["t.toml has no players", "add `servers`"]);
 }

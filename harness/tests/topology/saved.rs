@@ -1,18 +1,18 @@
 //! What a run keeps of its topology.
 
-use crate::Desk;
+use crate::Fixture;
 
 const RUN: &str = "run t.toml --engine sim --contests 10 --out out";
 
 #[test]
 fn the_saved_topology_repeats_the_run_byte_for_byte() {
     let extra = "[sweep.vary]\n'paths.server-town.rtt' = ['10ms', '30ms']\n";
-    let desk = Desk::with(
+    let fixture = Fixture::with(
         "t.toml",
         include_str!("../../topologies/starter.toml").to_owned() + extra,
     );
-    desk.prints(&format!("{RUN} --seed 7 --policies cslag --budgets 0.12s"));
-    desk.prints("run out/topology.toml --out again");
+    fixture.prints(&format!("{RUN} --seed 7 --policies cslag --budgets 0.12s"));
+    fixture.prints("run out/topology.toml --out again");
     for file in [
         "topology.toml",
         "summary.csv",
@@ -20,8 +20,8 @@ fn the_saved_topology_repeats_the_run_byte_for_byte() {
         "cells/cslag-120ms-v2/events.csv",
     ] {
         assert_eq!(
-            desk.file(&format!("out/{file}")),
-            desk.file(&format!("again/{file}")),
+            fixture.file(&format!("out/{file}")),
+            fixture.file(&format!("again/{file}")),
             "{file}"
         );
     }
@@ -49,9 +49,9 @@ fn every_name_reaches_every_table_as_text() {
     };
     let players = names.map(player).join(",");
     let source = format!("hosts = ['a']\nservers = [{{ host = 'a' }}]\nplayers = [{players}]");
-    let desk = Desk::with("t.toml", source);
-    desk.prints(&format!("{RUN} --policies fifo"));
-    desk.prints("score out/cells/fifo/events.csv --out scored");
+    let fixture = Fixture::with("t.toml", source);
+    fixture.prints(&format!("{RUN} --policies fifo"));
+    fixture.prints("score out/cells/fifo/events.csv --out scored");
 
     let distinct = |cells: Vec<String>| std::collections::BTreeSet::from_iter(cells);
     let expected = distinct(names.map(|(_, cell)| cell.to_owned()).to_vec());
@@ -61,14 +61,18 @@ fn every_name_reaches_every_table_as_text() {
         ("out/teams.csv", "team"),
         ("scored/players.csv", "player"),
     ] {
-        assert_eq!(distinct(desk.column(table, heading)), expected, "{table}");
-        let text = desk.file(table);
+        assert_eq!(
+            distinct(fixture.column(table, heading)),
+            expected,
+            "{table}"
+        );
+        let text = fixture.file(table);
         assert!(
             text.contains(r#","x;'=1+1;","#) && !text.contains(";="),
             "{table}"
         );
     }
-    let responses = desk.column("out/players.csv", "response_mean_ms");
+    let responses = fixture.column("out/players.csv", "response_mean_ms");
     assert!(
         responses.iter().all(|it| !it.is_empty()),
         "a player was not found in the log"
@@ -81,9 +85,9 @@ fn a_file_from_windows_means_the_same() {
     let windows = format!("\u{feff}{}", clean.replace('\n', "\r\n"));
     let utf16: Vec<u8> = windows.encode_utf16().flat_map(u16::to_le_bytes).collect();
     let [clean, windows, utf16] = [clean.as_bytes(), windows.as_bytes(), &utf16].map(|content| {
-        let desk = Desk::with("t.toml", content);
-        desk.prints(&format!("{RUN} --policies fifo"));
-        desk.file("out/topology.toml")
+        let fixture = Fixture::with("t.toml", content);
+        fixture.prints(&format!("{RUN} --policies fifo"));
+        fixture.file("out/topology.toml")
     });
     assert_eq!([&windows, &utf16], [&clean; 2]);
 }

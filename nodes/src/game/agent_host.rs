@@ -5,11 +5,11 @@ use std::collections::{BTreeSet, HashMap};
 use serde::{Deserialize, Serialize};
 
 use super::estimator::PROBE_INTERVAL;
-use super::message::{Lease, Message, News};
-use super::plane::{Atlas, RegionId};
-use super::subscription::Whereabouts;
+use super::message::{Lease, Message, Update};
+use super::plane::{RegionId, RegionMap};
+use super::subscription::Location;
 use super::trunks::{Legs, Trunks};
-use super::user_agent::{Guest, UserAgent};
+use super::user_agent::{PlayerSetup, UserAgent};
 use super::{Event, Out};
 use crate::agenda::Agenda;
 use crate::node::{Node, NodeId};
@@ -24,17 +24,17 @@ const WATCH_INTERVAL: Span = Span::from_millis(100);
 pub struct AgentHostSetup {
     pub id: NodeId,
     pub rules: Rules,
-    pub atlas: Atlas,
+    pub region_map: RegionMap,
     /// To each region's server and back. Absent if the host is to measure them.
     pub declared: Vec<Option<Legs>>,
-    pub guests: Vec<Guest>,
+    pub players: Vec<PlayerSetup>,
     /// If set, a game server that is silent for this long is taken for dead.
     pub silence: Option<Span>,
 }
 
 pub(super) struct AgentHost {
     id: NodeId,
-    atlas: Atlas,
+    region_map: RegionMap,
     trunks: Trunks,
     /// How often to probe the game servers; taken when the first player joins.
     watch: Option<Span>,
@@ -49,7 +49,7 @@ pub(super) struct AgentHost {
 /// Most name an agent by its index.
 enum Task {
     Forward(usize),
-    Release(usize, News),
+    Release(usize, Update),
     Probe(usize),
     Revise(usize),
     ProbeServers(Span),
@@ -57,19 +57,24 @@ enum Task {
 
 impl AgentHost {
     pub fn new(setup: AgentHostSetup) -> Self {
-        let guests = || setup.guests.iter().zip(0..);
-        let agents = guests().map(|(guest, _)| UserAgent::new(guest.clone(), setup.rules));
+        let players = || setup.players.iter().zip(0..);
+        let agents =
+            players().map(|(player_setup, _)| UserAgent::new(player_setup.clone(), setup.rules));
         let measures = setup.declared.contains(&None).then_some(PROBE_INTERVAL);
         Self {
             id: setup.id,
             trunks: Trunks::new(&setup.declared, setup.silence),
             watch: measures.or(setup.silence.map(|_| WATCH_INTERVAL)),
             agents: agents.collect(),
-            alarms: vec![None; setup.guests.len()],
-            by_client: guests().map(|(guest, at)| (guest.client, at)).collect(),
-            by_player: guests().map(|(guest, at)| (guest.player, at)).collect(),
+            alarms: vec![None; setup.players.len()],
+            by_client: players()
+                .map(|(player_setup, at)| (player_setup.client, at))
+                .collect(),
+            by_player: players()
+                .map(|(player_setup, at)| (player_setup.player, at))
+                .collect(),
             agenda: Agenda::default(),
-            atlas: setup.atlas,
+            region_map: setup.region_map,
         }
     }
 
@@ -78,11 +83,11 @@ impl AgentHost {
         &mut self,
         index: usize,
         out: &mut Out,
-        alter: impl FnOnce(&mut UserAgent, &Whereabouts, &mut Out),
+        alter: impl FnOnce(&mut UserAgent, &Location, &mut Out),
     ) {
-        let whereabouts = Whereabouts {
+        let whereabouts = Location {
             home: self.id,
-            atlas: &self.atlas,
+            region_map: &self.region_map,
             avoid: &self.trunks.suspects,
         };
         alter(&mut self.agents[index], &whereabouts, out);
@@ -111,11 +116,11 @@ impl AgentHost {
             }
             Message::Leave => self.adjust(index, out, |it, _, _| it.subscription.cancel()),
             Message::Act(action) => {
-                agent.act(now, &action, &self.atlas, &self.trunks, out);
+                agent.act(now, &action, &self.region_map, &self.trunks, out);
                 self.forward(now, index, out);
             }
             Message::Missed(source) => {
-                let lease = Lease::new(agent.guest.player, source);
+                let lease = Lease::new(agent.player_setup.player, source);
                 if let Some(region) = agent.region_of(lease) {
                     out.send_reliably(region.server(), Message::Refresh(lease));
                 }
@@ -141,10 +146,10 @@ impl AgentHost {
                     it.subscription.accept(region, query, piece, from, out);
                 });
             }
-            Message::Report(player, notice, news) => {
+            Message::Report(player, notice, update) => {
                 let index = *self.by_player.get(&player)?;
-                let release = self.agents[index].release_at(now, &notice, &news)?;
-                self.agenda.add(release, Task::Release(index, news));
+                let release = self.agents[index].release_at(now, &notice, &update)?;
+                self.agenda.add(release, Task::Release(index, update));
             }
             Message::Evicted(lease) => {
                 let index = *self.by_player.get(&lease.player())?;
@@ -161,7 +166,7 @@ impl AgentHost {
         if let Some(interval) = self.watch.take() {
             self.agenda.add(now, Task::ProbeServers(interval));
         }
-        if self.agents[index].guest.declared.is_none() {
+        if self.agents[index].player_setup.declared.is_none() {
             // Spread over the interval, so that the probes do not queue behind each other.
             let start = now + PROBE_INTERVAL * index as i64 / self.agents.len() as i64;
             self.agenda.add(start, Task::Probe(index));
@@ -175,7 +180,7 @@ impl AgentHost {
         let areas: Vec<_> = areas.collect();
         let is_reached = |region| areas.iter().any(|area| area.overlap(region).is_some());
         let reached = self
-            .atlas
+            .region_map
             .regions()
             .filter(|&(_, region)| is_reached(region));
         reached.map(|(id, _)| id).collect()
@@ -192,15 +197,17 @@ impl AgentHost {
     fn perform(&mut self, now: Time, task: Task, out: &mut Out) {
         match task {
             Task::Forward(index) => self.forward(now, index, out),
-            Task::Release(index, news) => {
-                let (client, delivery) = (self.agents[index].guest.client, news.delivery());
-                out.messages.push((client, delivery, Message::News(news)));
+            Task::Release(index, update) => {
+                let (client, delivery) =
+                    (self.agents[index].player_setup.client, update.delivery());
+                out.messages
+                    .push((client, delivery, Message::Update(update)));
             }
             Task::Probe(index) | Task::Revise(index)
                 if self.agents[index].subscription.wanted.is_none() => {}
             Task::Probe(index) => {
                 let agent = &mut self.agents[index];
-                out.send(agent.guest.client, agent.prober.probe(now));
+                out.send(agent.player_setup.client, agent.prober.probe(now));
                 self.agenda.add(now + PROBE_INTERVAL, task);
             }
             Task::Revise(index) => {
@@ -222,7 +229,7 @@ impl Node for AgentHost {
     type Event = Event;
 
     fn receive(&mut self, now: Time, from: NodeId, message: Message, out: &mut Out) {
-        if from.index() < self.atlas.0.len() {
+        if from.index() < self.region_map.0.len() {
             self.hear_server(now, RegionId(from.0 as u16), message, out);
         } else if let Some(&index) = self.by_client.get(&from) {
             self.hear_client(now, index, message, out);

@@ -6,11 +6,11 @@ use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 use serde::{Deserialize, Serialize};
 
-use super::message::{Change, Content, Message, News, Source};
+use super::message::{Change, Content, Message, Source, Update};
 use super::plane::{Point, Rect};
 use super::replica::Replica;
 use super::tank::{Tank, TankSetup};
-use super::world::{Deed, Filter, Interest, Move, Object, ObjectId, TargetId};
+use super::world::{Command, Filter, Interest, Move, Object, ObjectId, TargetId};
 use super::{Cheat, Event, Out};
 use crate::agenda::Agenda;
 use crate::node::{Node, NodeId};
@@ -153,20 +153,20 @@ impl Client {
         }));
     }
 
-    fn learn(&mut self, now: Time, news: &News, out: &mut Out) {
+    fn learn(&mut self, now: Time, update: &Update, out: &mut Out) {
         if self.last_sent.is_none() {
             // Players who join together must not beat in step.
             let interval = self.heartbeat.unwrap_or_default();
             self.last_sent = Some(now - self.setup.span(Draw::Phase, Span::ZERO, interval));
         }
-        let replica = self.replicas.entry(news.source).or_default();
-        let is_fresh = replica.learn(news);
-        if !replica.is_complete_to(news.serial) {
-            let audit = Task::Audit(news.source, news.serial);
+        let replica = self.replicas.entry(update.source).or_default();
+        let is_fresh = replica.learn(update);
+        if !replica.is_complete_to(update.serial) {
+            let audit = Task::Audit(update.source, update.serial);
             self.agenda.add(now + self.setup.patience, audit);
         }
         let player = self.setup.player;
-        match news.content {
+        match update.content {
             Content::Change(Change::Claimed(it)) => {
                 out.log(Event::Receive(player, Move::Claim(it)))
             }
@@ -249,7 +249,7 @@ impl Client {
         }
     }
 
-    /// Somewhere in the middle of the view, which will still be subscribed when the deed arrives.
+    /// Somewhere in the middle of the view, which will still be subscribed when the command arrives.
     fn place(&self, target: TargetId) -> Point {
         let world = self.setup.world;
         let near = |tank: &Tank| world.around(tank.commanded, tank.setup.view / 2);
@@ -290,10 +290,10 @@ impl Client {
         self.next_number - 1
     }
 
-    fn act(&self, now: Time, number: u64, play: Move, at: Point, out: &mut Out) -> Action<Deed> {
-        let deed = Deed { number, play, at };
-        out.log(Event::Send(self.setup.player, deed));
-        Action::new(number, now - self.setup.cheat.understate, deed)
+    fn act(&self, now: Time, number: u64, play: Move, at: Point, out: &mut Out) -> Action<Command> {
+        let command = Command { number, play, at };
+        out.log(Event::Send(self.setup.player, command));
+        Action::new(number, now - self.setup.cheat.understate, command)
     }
 
     fn beat(&mut self, now: Time, out: &mut Out) {
@@ -301,7 +301,7 @@ impl Client {
         self.send(now, heartbeat, out);
     }
 
-    fn send(&mut self, now: Time, action: Action<Deed>, out: &mut Out) {
+    fn send(&mut self, now: Time, action: Action<Command>, out: &mut Out) {
         out.send(self.setup.agent, Message::Act(action));
         self.last_sent = Some(now);
     }
@@ -318,8 +318,8 @@ impl Node for Client {
     fn receive(&mut self, now: Time, _from: NodeId, message: Message, out: &mut Out) {
         match message {
             _ if self.has_left => {}
-            Message::News(news) if !self.ended.contains(&news.source) => {
-                self.learn(now, &news, out)
+            Message::Update(update) if !self.ended.contains(&update.source) => {
+                self.learn(now, &update, out)
             }
             Message::Ended(source) => {
                 self.replicas.remove(&source);

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use super::Out;
 use super::grid::{Grid, spot};
-use super::holdings::Holdings;
-use super::message::{Change, Content, Lease, Message, News};
+use super::message::{Change, Content, Lease, Message, Update};
+use super::object_store::ObjectStore;
 use super::world::{Filter, Object, ObjectId};
 use crate::agenda::Agenda;
 use crate::node::NodeId;
@@ -55,7 +55,7 @@ impl DataAgents {
         lease: Lease,
         home: NodeId,
         filter: Filter,
-        world: &Holdings,
+        world: &ObjectStore,
     ) -> Vec<Content> {
         let Some(agent) = self.agents.get_mut(&lease) else {
             let agent = DataAgent {
@@ -132,16 +132,16 @@ impl DataAgents {
         if !matches!(content, Content::Lull) && agent.lull.replace(now + LULL).is_none() {
             self.lulls.add(now + LULL, lease);
         }
-        let news = News {
+        let update = Update {
             source: lease.source(),
             serial: agent.reported,
             content,
         };
-        let delivery = news.delivery();
+        let delivery = update.delivery();
         out.messages.push((
             agent.home,
             delivery,
-            Message::Report(lease.player(), notice, news),
+            Message::Report(lease.player(), notice, update),
         ));
     }
 

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::plane::{Rect, RegionId};
-use super::world::{Deed, Filter, Object, ObjectId, TargetId};
+use super::world::{Command, Filter, Object, ObjectId, TargetId};
 use crate::node::{Delivery, NodeId};
 use crate::{Action, Notice, PlayerId, Route, Span, Stamped, Time};
 
@@ -13,12 +13,12 @@ pub enum Message {
     /// Joins, or changes the subscription.
     Look(Filter),
     Leave,
-    Act(Action<Deed>),
+    Act(Action<Command>),
     /// The client has missed a change.
     Missed(Source),
 
     // From an agent to its client.
-    News(News),
+    Update(Update),
     /// That data agent is gone, and so is all that it reported.
     Ended(Source),
     /// How long the client may stay silent.
@@ -30,20 +30,20 @@ pub enum Message {
     /// Places a data agent, or brings it up to date.
     Dispatch(Lease, Filter, Route),
     Recall(Lease),
-    Forward(Stamped<Deed>),
+    Forward(Stamped<Command>),
     Refresh(Lease),
 
     // From a game server to an agent.
     /// The sender owns this piece of that request.
     Accept(Query, Rect),
-    Report(PlayerId, Notice, News),
+    Report(PlayerId, Notice, Update),
     /// The agent's host fell silent, so the data agent was removed.
     Evicted(Lease),
 
-    // Between game servers, reliably, so that no deed overtakes its tank.
-    /// A tank that has crossed the border, with the number of the last deed that drove it.
+    // Between game servers, reliably, so that no command overtakes its tank.
+    /// A tank that has crossed the border, with the number of the last command that drove it.
     HandOver(Object, u64),
-    Follow(PlayerId, Deed),
+    Follow(PlayerId, Command),
 
     // An agent host measuring a path, or seeing whether a game server lives. The time is its own.
     Probe(Time),
@@ -95,7 +95,7 @@ impl Lease {
 
 /// What a data agent tells its player.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct News {
+pub struct Update {
     pub source: Source,
     /// How many changes the data agent has reported, this one included. It serves as the version.
     pub serial: u64,
@@ -132,7 +132,7 @@ impl Change {
     }
 }
 
-impl News {
+impl Update {
     pub(super) fn delivery(&self) -> Delivery {
         match self.content {
             Content::Change(_) => Delivery::Datagram,

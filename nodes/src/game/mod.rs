@@ -8,8 +8,8 @@ mod client;
 mod data_agent;
 mod estimator;
 mod grid;
-mod holdings;
 mod message;
+mod object_store;
 mod plane;
 mod prober;
 mod replica;
@@ -29,11 +29,11 @@ pub use cheat::Cheat;
 pub use client::ClientSetup;
 pub use estimator::SETTLING as ESTIMATES_SETTLE;
 pub use message::{Lease, Message};
-pub use plane::{Atlas, Point, Rect, RegionId};
+pub use plane::{Point, Rect, RegionId, RegionMap};
 pub use server::ServerSetup;
 pub use tank::TankSetup;
-pub use user_agent::Guest;
-pub use world::{Deed, Filter, Interest, Move, Object, ObjectId, TargetId, TeamId};
+pub use user_agent::PlayerSetup;
+pub use world::{Command, Filter, Interest, Move, Object, ObjectId, TargetId, TeamId};
 
 use crate::node::{Node, NodeId, Outbox};
 use crate::{PlayerId, Time};
@@ -44,17 +44,17 @@ use server::Server;
 /// What a node of the game logs. Its driver adds the true time.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Event {
-    Send(PlayerId, Deed),
+    Send(PlayerId, Command),
     Execute {
         player: PlayerId,
-        deed: Deed,
+        command: Command,
         /// Whether it changed the world, and so caused an update.
         took_effect: bool,
         stamp: Time,
         /// Whether it was ordered only among the claims to its target.
         own_queue: bool,
     },
-    Drop(PlayerId, Deed),
+    Drop(PlayerId, Command),
     /// The player received the update that this move caused.
     Receive(PlayerId, Move),
     /// What a player sees from now on, whatever they subscribe to.

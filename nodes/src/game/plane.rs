@@ -92,7 +92,7 @@ impl Rect {
     }
 }
 
-/// A region's position in the [`Atlas`].
+/// A region's position in the [`RegionMap`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct RegionId(pub u16);
 
@@ -109,7 +109,7 @@ impl RegionId {
 
 /// Rectangles that tile a rectangle, one for each game server.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Atlas(pub Vec<Rect>);
+pub struct RegionMap(pub Vec<Rect>);
 
 /// What one step of routing makes of a subscription.
 #[derive(Debug, Default)]
@@ -119,7 +119,7 @@ pub struct Routed {
     pub onward: Vec<(RegionId, Rect)>,
 }
 
-impl Atlas {
+impl RegionMap {
     pub fn regions(&self) -> impl Iterator<Item = (RegionId, Rect)> {
         (0..).map(RegionId).zip(self.0.iter().copied())
     }

@@ -1,13 +1,13 @@
-//! A client's copy of what one data agent sees, built from news that may be lost or overtaken.
+//! A client's copy of what one data agent sees, built from updates that may be lost or overtaken.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::message::{Content, News};
+use super::message::{Content, Update};
 use super::world::{Object, ObjectId};
 
 #[derive(Default)]
 pub(super) struct Replica {
-    /// Each object with its version. One that has gone is kept while older news of it may come.
+    /// Each object with its version. One that has gone is kept while an older update of it may come.
     objects: BTreeMap<ObjectId, (u64, Option<Object>)>,
     /// Every change up to this serial has arrived, or is covered by a snapshot.
     complete: u64,
@@ -19,11 +19,11 @@ pub(super) struct Replica {
 }
 
 impl Replica {
-    /// Takes news in, and says whether it is a change that is newer than what was known.
-    pub fn learn(&mut self, news: &News) -> bool {
-        let serial = news.serial;
+    /// Takes an update in, and says whether it is a change that is newer than what was known.
+    pub fn learn(&mut self, update: &Update) -> bool {
+        let serial = update.serial;
         let mut is_fresh = false;
-        match &news.content {
+        match &update.content {
             Content::Lull => {}
             Content::Change(change) => {
                 self.ahead.insert(serial);
@@ -55,7 +55,7 @@ impl Replica {
             self.ahead.pop_first();
             self.complete = self.complete.max(next);
         }
-        if let Content::Change(change) = &news.content
+        if let Content::Change(change) = &update.content
             && let (id, None) = change.outcome()
             && is_fresh
             && self.is_founded
@@ -96,7 +96,7 @@ mod tests {
 
     fn learn(replica: &mut Replica, serial: u64, content: Content) -> bool {
         let source = Source(0);
-        replica.learn(&News {
+        replica.learn(&Update {
             source,
             serial,
             content,

@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, HashMap};
 use serde::{Deserialize, Serialize};
 
 use super::data_agent::DataAgents;
-use super::holdings::Holdings;
 use super::message::{Content, Lease, Message, Request};
-use super::plane::{Atlas, Point, RegionId};
-use super::world::{Deed, Move, Object, ObjectId};
+use super::object_store::ObjectStore;
+use super::plane::{Point, RegionId, RegionMap};
+use super::world::{Command, Move, Object, ObjectId};
 use super::{Event, Out};
 use crate::node::{Node, NodeId};
 use crate::{Arbiter, Cause, Outcome, PlayerId, Rules, Span, Time};
@@ -18,7 +18,7 @@ pub struct ServerSetup {
     pub rules: Rules,
     /// If set, actions run only at multiples of it.
     pub tick: Option<Span>,
-    pub atlas: Atlas,
+    pub region_map: RegionMap,
     pub region: RegionId,
     /// The side of a typical subscription, which sizes the search for what is near.
     pub view: i32,
@@ -30,10 +30,10 @@ pub struct ServerSetup {
 
 pub(super) struct Server {
     setup: ServerSetup,
-    arbiter: Arbiter<Deed>,
-    holdings: Holdings,
+    arbiter: Arbiter<Command>,
+    object_store: ObjectStore,
     data_agents: DataAgents,
-    /// For each tank here, the number of the last deed that drove it.
+    /// For each tank here, the number of the last command that drove it.
     driven: HashMap<PlayerId, u64>,
     /// Where each tank that left went.
     departed: HashMap<PlayerId, RegionId>,
@@ -45,10 +45,10 @@ pub(super) struct Server {
     roll_call: Option<Time>,
 }
 
-/// A deed whose turn has come.
+/// A command whose turn has come.
 struct Turn {
     player: PlayerId,
-    deed: Deed,
+    command: Command,
     stamp: Time,
     own_queue: bool,
     cause: Option<Cause>,
@@ -56,13 +56,13 @@ struct Turn {
 
 impl Server {
     pub fn new(mut setup: ServerSetup) -> Self {
-        let mut holdings = Holdings::new(setup.view / 2);
+        let mut object_store = ObjectStore::new(setup.view / 2);
         for object in std::mem::take(&mut setup.objects) {
-            holdings.set(object.id, Some(object));
+            object_store.set(object.id, Some(object));
         }
         Self {
             arbiter: Arbiter::new(setup.rules),
-            holdings,
+            object_store,
             data_agents: DataAgents::new(setup.view / 2),
             driven: HashMap::new(),
             departed: HashMap::new(),
@@ -90,7 +90,10 @@ impl Server {
 
     fn route(&self, request: &Request, out: &mut Out) {
         let here = Some(self.setup.region);
-        let routed = self.setup.atlas.route(here, request.area, &request.avoid);
+        let routed = self
+            .setup
+            .region_map
+            .route(here, request.area, &request.avoid);
         if let Some(piece) = routed.accepted {
             out.send_reliably(request.home, Message::Accept(request.query, piece));
         }
@@ -104,27 +107,29 @@ impl Server {
     }
 
     fn execute(&mut self, now: Time, turn: Turn, out: &mut Out) {
-        let Turn { player, deed, .. } = turn;
-        let (id, after) = match deed.play {
+        let Turn {
+            player, command, ..
+        } = turn;
+        let (id, after) = match command.play {
             Move::Place(target) => {
-                let (id, at, team) = (ObjectId::Target(target), deed.at, None);
+                let (id, at, team) = (ObjectId::Target(target), command.at, None);
                 (id, Some(Object { id, at, team }))
             }
             Move::Claim(target) => (ObjectId::Target(target), None),
-            Move::Drive(to) => match self.holdings.get(ObjectId::Tank(player)) {
-                Some(tank) if self.driven.get(&player) < Some(&deed.number) => {
-                    (tank.id, self.drive(player, deed.number, tank, to, out))
+            Move::Drive(to) => match self.object_store.get(ObjectId::Tank(player)) {
+                Some(tank) if self.driven.get(&player) < Some(&command.number) => {
+                    (tank.id, self.drive(player, command.number, tank, to, out))
                 }
                 // It followed its tank here, and a later one came the direct way.
-                Some(_) => return out.log(Event::Drop(player, deed)),
-                None => return self.follow(player, deed, out),
+                Some(_) => return out.log(Event::Drop(player, command)),
+                None => return self.follow(player, command, out),
             },
         };
         // The first claim removes a target; the others change nothing.
-        let took_effect = self.holdings.get(id) != after;
+        let took_effect = self.object_store.get(id) != after;
         out.log(Event::Execute {
             player,
-            deed,
+            command,
             took_effect,
             stamp: turn.stamp,
             own_queue: turn.own_queue,
@@ -145,7 +150,7 @@ impl Server {
     ) -> Option<Object> {
         self.driven.insert(player, number);
         let moved = Object { at: to, ..tank };
-        let Some(owner) = self.setup.atlas.owner(to) else {
+        let Some(owner) = self.setup.region_map.owner(to) else {
             return Some(tank);
         };
         if owner == self.setup.region {
@@ -157,10 +162,10 @@ impl Server {
         None
     }
 
-    fn follow(&self, player: PlayerId, deed: Deed, out: &mut Out) {
+    fn follow(&self, player: PlayerId, command: Command, out: &mut Out) {
         match self.departed.get(&player) {
-            Some(owner) => out.send_reliably(owner.server(), Message::Follow(player, deed)),
-            None => out.log(Event::Drop(player, deed)),
+            Some(owner) => out.send_reliably(owner.server(), Message::Follow(player, command)),
+            None => out.log(Event::Drop(player, command)),
         }
     }
 
@@ -172,7 +177,7 @@ impl Server {
         cause: Option<Cause>,
         out: &mut Out,
     ) {
-        let before = self.holdings.set(id, after);
+        let before = self.object_store.set(id, after);
         let mut witnesses = self.data_agents.witnesses(before, after);
         let notice = match (id, after) {
             (ObjectId::Target(target), Some(_)) => {
@@ -231,7 +236,7 @@ impl Node for Server {
                 self.arbiter.admit(lease.0, route);
                 for content in self
                     .data_agents
-                    .dispatch(lease, from, filter, &self.holdings)
+                    .dispatch(lease, from, filter, &self.object_store)
                 {
                     self.tell(now, lease, content, out);
                 }
@@ -240,7 +245,7 @@ impl Node for Server {
             Message::Forward(stamped) => self.arbiter.receive(now, stamped),
             Message::Refresh(lease) => {
                 if let Some(filter) = self.data_agents.filter(lease) {
-                    let snapshot = Content::Snapshot(self.holdings.matching(&filter));
+                    let snapshot = Content::Snapshot(self.object_store.matching(&filter));
                     self.tell(now, lease, snapshot, out);
                 }
             }
@@ -251,10 +256,10 @@ impl Node for Server {
                     self.change(now, tank.id, Some(tank), None, out);
                 }
             }
-            Message::Follow(player, deed) => {
+            Message::Follow(player, command) => {
                 let turn = Turn {
                     player,
-                    deed,
+                    command,
                     stamp: now,
                     own_queue: false,
                     cause: None,
@@ -280,15 +285,15 @@ impl Node for Server {
                     Outcome::Run(run) => {
                         let turn = Turn {
                             player: Lease(run.player).player(),
-                            deed: run.body,
+                            command: run.body,
                             stamp: run.stamp,
                             own_queue: run.queue.is_some(),
                             cause: Some(run.cause),
                         };
                         self.execute(now, turn, out);
                     }
-                    Outcome::Dropped(seat, deed) => {
-                        out.log(Event::Drop(Lease(seat).player(), deed))
+                    Outcome::Dropped(seat, command) => {
+                        out.log(Event::Drop(Lease(seat).player(), command))
                     }
                 }
             }
@@ -305,6 +310,6 @@ impl Node for Server {
     }
 
     fn finish(&self, out: &mut Out) {
-        out.log(Event::Owns(self.holdings.all()));
+        out.log(Event::Owns(self.object_store.all()));
     }
 }

@@ -4,15 +4,15 @@ use std::collections::BTreeMap;
 
 use super::Out;
 use super::message::{Message, Query, Request};
-use super::plane::{Atlas, Rect, RegionId};
+use super::plane::{Rect, RegionId, RegionMap};
 use super::world::Filter;
 use crate::node::NodeId;
 
-/// One request is routed at a time, and a newer wish waits for it: were the older abandoned, a view
+/// One request is routed at a time, and a newer filter waits for it: were the older abandoned, a view
 /// that moves faster than requests return would never be served.
 #[derive(Default)]
 pub(super) struct Subscription {
-    /// The client's latest wish; absent before it joins and after it leaves.
+    /// The client's latest filter; absent before it joins and after it leaves.
     pub wanted: Option<Filter>,
     /// Each owner's share of the last subscription that was routed in full.
     pub shares: BTreeMap<RegionId, Filter>,
@@ -30,29 +30,29 @@ struct Search {
 }
 
 /// Where a user agent stands in the world.
-pub(super) struct Whereabouts<'a> {
+pub(super) struct Location<'a> {
     pub home: NodeId,
-    pub atlas: &'a Atlas,
+    pub region_map: &'a RegionMap,
     pub avoid: &'a [RegionId],
 }
 
 impl Subscription {
-    pub fn want(&mut self, filter: Filter, from: &Whereabouts, out: &mut Out) {
+    pub fn want(&mut self, filter: Filter, from: &Location, out: &mut Out) {
         self.wanted = Some(filter);
         if self.search.is_none() {
             self.request(from, out);
         }
     }
 
-    /// Routes the latest wish afresh.
-    pub fn request(&mut self, from: &Whereabouts, out: &mut Out) {
+    /// Routes the latest filter afresh.
+    pub fn request(&mut self, from: &Location, out: &mut Out) {
         let Some(filter) = self.wanted else { return };
         self.requests += 1;
         let query = Query {
             player: filter.player,
             number: self.requests,
         };
-        for (owner, area) in from.atlas.route(None, filter.area, from.avoid).onward {
+        for (owner, area) in from.region_map.route(None, filter.area, from.avoid).onward {
             let request = Request {
                 query,
                 home: from.home,
@@ -63,7 +63,7 @@ impl Subscription {
         }
         self.shares.retain(|region, _| !from.avoid.contains(region));
         let living = from
-            .atlas
+            .region_map
             .regions()
             .filter(|(id, _)| !from.avoid.contains(id));
         let pieces = living.filter_map(|(_, region)| region.overlap(filter.area));
@@ -81,7 +81,7 @@ impl Subscription {
         owner: RegionId,
         query: Query,
         piece: Rect,
-        from: &Whereabouts,
+        from: &Location,
         out: &mut Out,
     ) {
         if let Some(search) = self.search.as_mut().filter(|it| it.query == query) {
@@ -108,7 +108,7 @@ impl Subscription {
         self.shares.clear();
     }
 
-    fn conclude(&mut self, from: &Whereabouts, out: &mut Out) {
+    fn conclude(&mut self, from: &Location, out: &mut Out) {
         let Some(Search {
             filter, accepted, ..
         }) = self.search.take_if(|it| it.missing == 0)

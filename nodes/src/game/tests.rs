@@ -26,7 +26,7 @@ fn rect(x0: i32, y0: i32, x1: i32, y1: i32) -> Rect {
 #[test]
 fn the_papers_two_tanks_give_four_data_agents_and_one_reported_tank() {
     let quarters = [(0, 0), (1, 0), (0, 1), (1, 1)].map(|(x, y)| (x * 5000, y * 5000));
-    let atlas = Atlas(quarters.map(|(x, y)| rect(x, y, x + 5000, y + 5000)).into());
+    let region_map = RegionMap(quarters.map(|(x, y)| rect(x, y, x + 5000, y + 5000)).into());
     let rules = Rules::new(Policy::Cslag);
     let tank = |player, at| Object {
         id: ObjectId::Tank(PlayerId(player)),
@@ -39,11 +39,11 @@ fn the_papers_two_tanks_give_four_data_agents_and_one_reported_tank() {
         Leg::new(Span::from_millis(1), Span::ZERO),
     ));
     let host = NodeId(7);
-    let servers = atlas.regions().map(|(region, area)| {
+    let servers = region_map.regions().map(|(region, area)| {
         Setup::Server(ServerSetup {
             rules,
             tick: None,
-            atlas: atlas.clone(),
+            region_map: region_map.clone(),
             region,
             view: 2000,
             objects: tanks
@@ -64,7 +64,7 @@ fn the_papers_two_tanks_give_four_data_agents_and_one_reported_tank() {
             placements: Vec::new(),
             patience: Span::from_secs(1),
             cheat: Cheat::default(),
-            world: atlas.bounds(),
+            world: region_map.bounds(),
             interest: Interest::ALL,
             tank: Some(TankSetup {
                 start: tanks[player as usize].at,
@@ -76,7 +76,7 @@ fn the_papers_two_tanks_give_four_data_agents_and_one_reported_tank() {
             hears_all: false,
         })
     });
-    let guests = (0..3).map(|player| Guest {
+    let players = (0..3).map(|player| PlayerSetup {
         player: PlayerId(player),
         client: NodeId(4 + player),
         declared: legs,
@@ -84,9 +84,9 @@ fn the_papers_two_tanks_give_four_data_agents_and_one_reported_tank() {
     let agents = Setup::AgentHost(AgentHostSetup {
         id: host,
         rules,
-        atlas: atlas.clone(),
+        region_map: region_map.clone(),
         declared: vec![legs; 4],
-        guests: guests.collect(),
+        players: players.collect(),
         silence: None,
     });
     let nodes = servers.chain(clients).chain([agents]);
@@ -111,7 +111,7 @@ fn the_papers_two_tanks_give_four_data_agents_and_one_reported_tank() {
 }
 
 /// Cuts a square again and again. Some cuts make a pinwheel, which no straight cuts can.
-fn tiling(cuts: &[(Index, u8, Index, Index)]) -> Atlas {
+fn tiling(cuts: &[(Index, u8, Index, Index)]) -> RegionMap {
     let mut regions = vec![rect(0, 0, 40, 40)];
     for (which, kind, across, up) in cuts {
         let Rect { x0, y0, x1, y1 } = regions.swap_remove(which.index(regions.len()));
@@ -134,7 +134,7 @@ fn tiling(cuts: &[(Index, u8, Index, Index)]) -> Atlas {
                 .filter_map(|[a, b, c, d]| Rect::new(a, b, c, d)),
         );
     }
-    Atlas(regions)
+    RegionMap(regions)
 }
 
 proptest! {
@@ -150,20 +150,20 @@ proptest! {
         (x, y, width, height) in (-5..40, -5..40, 1..45, 1..45),
         dead in vec(any::<Index>(), 0..3),
     ) {
-        let atlas = tiling(&cuts);
-        let avoid: Vec<_> = dead.iter().map(|it| RegionId(it.index(atlas.0.len()) as u16)).collect();
+        let region_map = tiling(&cuts);
+        let avoid: Vec<_> = dead.iter().map(|it| RegionId(it.index(region_map.0.len()) as u16)).collect();
         let wanted = rect(x, y, x + width, y + height);
-        let mut on_their_way = atlas.route(None, wanted, &avoid).onward;
+        let mut on_their_way = region_map.route(None, wanted, &avoid).onward;
         let mut accepted = Vec::new();
         while let Some((owner, piece)) = on_their_way.pop() {
-            prop_assert!(!avoid.contains(&owner) && atlas.0[owner.index()].contains(piece.centre()));
-            let routed = atlas.route(Some(owner), piece, &avoid);
+            prop_assert!(!avoid.contains(&owner) && region_map.0[owner.index()].contains(piece.centre()));
+            let routed = region_map.route(Some(owner), piece, &avoid);
             accepted.extend(routed.accepted.map(|piece| (owner, piece)));
             on_their_way.extend(routed.onward);
         }
         for point in (-6..86).flat_map(|x| (-6..86).map(move |y| Point { x, y })) {
             let covering = accepted.iter().filter(|(_, piece)| piece.contains(point));
-            let owner = atlas.owner(point).filter(|it| wanted.contains(point) && !avoid.contains(it));
+            let owner = region_map.owner(point).filter(|it| wanted.contains(point) && !avoid.contains(it));
             prop_assert!(covering.map(|&(owner, _)| owner).eq(owner), "{:?}", point);
         }
     }

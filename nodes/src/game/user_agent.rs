@@ -5,18 +5,18 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::message::{Content, Lease, Message, News, Source};
-use super::plane::{Atlas, RegionId};
+use super::message::{Content, Lease, Message, Source, Update};
+use super::plane::{RegionId, RegionMap};
 use super::prober::Prober;
 use super::subscription::Subscription;
 use super::trunks::{Legs, Trunks};
-use super::world::{Deed, Filter, Move};
+use super::world::{Command, Filter, Move};
 use super::{Event, Out};
 use crate::node::NodeId;
 use crate::{Action, Agent, Forward, Notice, PlayerId, Route, Rules, Span, Time};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Guest {
+pub struct PlayerSetup {
     pub player: PlayerId,
     pub client: NodeId,
     /// From the client and back. Absent if the agent is to measure them.
@@ -24,7 +24,7 @@ pub struct Guest {
 }
 
 pub(super) struct UserAgent {
-    pub guest: Guest,
+    pub player_setup: PlayerSetup,
     pub subscription: Subscription,
     pub prober: Prober,
     rules: Rules,
@@ -39,15 +39,15 @@ pub(super) struct UserAgent {
 /// This side of one data agent.
 struct Post {
     lease: Lease,
-    agent: Agent<Deed>,
+    agent: Agent<Command>,
     /// What the data agent was last told.
     told: Option<(Filter, Route)>,
 }
 
 impl UserAgent {
-    pub fn new(guest: Guest, rules: Rules) -> Self {
+    pub fn new(player_setup: PlayerSetup, rules: Rules) -> Self {
         Self {
-            guest,
+            player_setup,
             subscription: Subscription::default(),
             prober: Prober::default(),
             rules,
@@ -66,7 +66,7 @@ impl UserAgent {
             self.recall(region, out);
         }
         let measured = || self.prober.leg().map(|leg| (leg, leg));
-        let Some((to_agent, from_agent)) = self.guest.declared.or_else(measured) else {
+        let Some((to_agent, from_agent)) = self.player_setup.declared.or_else(measured) else {
             return;
         };
         for (&region, &filter) in &self.subscription.shares {
@@ -80,7 +80,7 @@ impl UserAgent {
                 from_agent,
             };
             let post = self.posts.entry(region).or_insert_with(|| {
-                let lease = Lease::new(self.guest.player, Source(self.leases));
+                let lease = Lease::new(self.player_setup.player, Source(self.leases));
                 self.leases += 1;
                 let agent = Agent::new(self.rules, lease.0, route).starting_at(self.next_number);
                 let told = None;
@@ -96,7 +96,7 @@ impl UserAgent {
             if let Some(interval) = self.rules.policy.heartbeat(&route)
                 && self.heartbeat.replace(interval) != Some(interval)
             {
-                out.send_reliably(self.guest.client, Message::Heartbeat(interval));
+                out.send_reliably(self.player_setup.client, Message::Heartbeat(interval));
             }
         }
     }
@@ -108,7 +108,10 @@ impl UserAgent {
         // What is still held goes now, or it would go nowhere.
         post.forward(Time::MAX, region, out);
         out.send_reliably(region.server(), Message::Recall(post.lease));
-        out.send_reliably(self.guest.client, Message::Ended(post.lease.source()));
+        out.send_reliably(
+            self.player_setup.client,
+            Message::Ended(post.lease.source()),
+        );
     }
 
     pub fn region_of(&self, lease: Lease) -> Option<RegionId> {
@@ -120,24 +123,24 @@ impl UserAgent {
     pub fn act(
         &mut self,
         now: Time,
-        action: &Action<Deed>,
-        atlas: &Atlas,
+        action: &Action<Command>,
+        region_map: &RegionMap,
         trunks: &Trunks,
         out: &mut Out,
     ) {
         self.next_number = self.next_number.max(action.number().saturating_add(1));
-        let owner = action.body().and_then(|&deed| {
+        let owner = action.body().and_then(|&command| {
             let is_dead = |it| {
-                atlas
+                region_map
                     .owner(it)
                     .is_some_and(|it| trunks.suspects.contains(&it))
             };
-            let is_barred = matches!(deed.play, Move::Drive(to) if is_dead(to));
-            let owner = atlas
-                .owner(deed.at)
+            let is_barred = matches!(command.play, Move::Drive(to) if is_dead(to));
+            let owner = region_map
+                .owner(command.at)
                 .filter(|it| self.posts.contains_key(it) && !is_barred);
             if owner.is_none() {
-                out.log(Event::Drop(self.guest.player, deed));
+                out.log(Event::Drop(self.player_setup.player, command));
             }
             owner
         });
@@ -147,7 +150,7 @@ impl UserAgent {
                 false => Action::heartbeat(action.number(), now),
             };
             // Left to the client, a claim could pass for an action that waits for nobody.
-            let answers = heard.body().and_then(|deed| deed.play.answers());
+            let answers = heard.body().and_then(|command| command.play.answers());
             post.agent.receive_as(now, answers, heard);
         }
     }
@@ -160,14 +163,14 @@ impl UserAgent {
             .min()
     }
 
-    /// When to pass on news that has just come; never, if its data agent has been recalled.
-    pub fn release_at(&mut self, now: Time, notice: &Notice, news: &News) -> Option<Time> {
+    /// When to pass on an update that has just come; never, if its data agent has been recalled.
+    pub fn release_at(&mut self, now: Time, notice: &Notice, update: &Update) -> Option<Time> {
         let post = self
             .posts
             .values_mut()
-            .find(|it| it.lease.source() == news.source)?;
+            .find(|it| it.lease.source() == update.source)?;
         let mut release = post.agent.release_at(now, notice);
-        if let (Content::Snapshot(_), Some((_, route))) = (&news.content, post.told) {
+        if let (Content::Snapshot(_), Some((_, route))) = (&update.content, post.told) {
             // It must not overtake updates that are still on their way, and so forestall them.
             let reach = route.from_server.reach + route.from_agent.reach;
             release += reach * 2 + self.rules.margin;
@@ -190,7 +193,7 @@ impl Post {
         while let Some(forward) = self.agent.poll(now) {
             match forward {
                 Forward::Stamped(stamped) => out.send(region.server(), Message::Forward(stamped)),
-                Forward::Dropped(deed) => out.log(Event::Drop(self.lease.player(), deed)),
+                Forward::Dropped(command) => out.log(Event::Drop(self.lease.player(), command)),
             }
         }
         self.agent.deadline()

@@ -59,10 +59,10 @@ impl Move {
 
 /// A move as a client sends it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Deed {
+pub struct Command {
     pub number: u64,
     pub play: Move,
-    /// Where its object is, as far as the client knows. The owner of that point gets the deed.
+    /// Where its object is, as far as the client knows. The owner of that point gets the command.
     pub at: Point,
 }
 

@@ -4,21 +4,21 @@ use super::message::Address;
 use super::observer::Observer;
 use super::player::Player;
 use super::sender::Sender;
-use super::step::{Actor, Beat, Door, Step};
+use super::step::{Actor, Periodic, Session, Step};
 use super::{Event, Member, Message, RETRY, Resource, SERVER, Script, TICK, World};
 use crate::Time;
 use crate::node::NodeId;
 
 #[derive(Clone)]
 pub(super) struct Client {
-    door: Door,
+    session: Session,
     has_started: bool,
     is_gone: bool,
     player: Player,
     observer: Observer,
     sender: Sender,
-    tick: Beat,
-    heartbeat: Beat,
+    tick: Periodic,
+    heartbeat: Periodic,
 }
 
 fn locator(observer: &Observer, own: u32) -> impl Fn(Resource) -> Option<Address> {
@@ -42,14 +42,14 @@ fn locator(observer: &Observer, own: u32) -> impl Fn(Resource) -> Option<Address
 impl Client {
     pub fn new(world: World, me: Member, script: Script) -> Self {
         Self {
-            door: Door::new(world, me, None),
+            session: Session::new(world, me, None),
             has_started: false,
             is_gone: false,
-            tick: Beat(script.join),
+            tick: Periodic(script.join),
             player: Player::new(&world, script),
             observer: Observer::default(),
             sender: Sender::default(),
-            heartbeat: Beat::AT_ONCE,
+            heartbeat: Periodic::AT_ONCE,
         }
     }
 
@@ -71,8 +71,8 @@ impl Client {
 }
 
 impl Actor for Client {
-    fn door(&mut self) -> &mut Door {
-        &mut self.door
+    fn session(&mut self) -> &mut Session {
+        &mut self.session
     }
 
     fn handle(&mut self, from: NodeId, message: Message, step: &mut Step) {
@@ -109,7 +109,7 @@ impl Actor for Client {
     }
 
     fn deadline(&self) -> Option<Time> {
-        let next = self.tick.0.min(self.player.deadline(&self.door.world));
+        let next = self.tick.0.min(self.player.deadline(&self.session.world));
         (!self.is_gone).then_some(next)
     }
 }

@@ -8,7 +8,7 @@ use rand::seq::IndexedRandom;
 use rand_pcg::Pcg64Mcg;
 
 use super::record::{Record, Records};
-use super::step::{Actor, Beat, Door, Step};
+use super::step::{Actor, Periodic, Session, Step};
 use super::view::{Resident, Views};
 use super::{
     Accounts, Action, Area, Design, Event, Member, Message, Place, RETRY, Resource, Stored, View,
@@ -22,7 +22,7 @@ pub const RESCUE: Span = Span::from_secs(10);
 
 #[derive(Clone)]
 pub(super) struct DataServer {
-    door: Door,
+    session: Session,
     accounts: Accounts,
     views: Views,
     /// Only those that have ever changed.
@@ -31,7 +31,7 @@ pub(super) struct DataServer {
     contacts: Vec<Member>,
     random: Pcg64Mcg,
     rescues: BTreeMap<Area, Rescue>,
-    resealing: Beat,
+    resealing: Periodic,
     /// Logged again, since a crash may have come between storing and logging.
     recovered: Vec<Event>,
 }
@@ -47,7 +47,7 @@ struct Rescue {
 impl DataServer {
     pub fn new(world: World, me: Member, accounts: Accounts) -> Self {
         Self {
-            door: Door::new(world, me, Some(accounts.pass)),
+            session: Session::new(world, me, Some(accounts.pass)),
             accounts,
             views: Views::default(),
             records: Records::default(),
@@ -55,7 +55,7 @@ impl DataServer {
             contacts: Vec::new(),
             random: Pcg64Mcg::new(me.id.0),
             rescues: BTreeMap::new(),
-            resealing: Beat::AT_ONCE,
+            resealing: Periodic::AT_ONCE,
             recovered: Vec::new(),
         }
     }
@@ -192,8 +192,8 @@ impl Rescue {
 }
 
 impl Actor for DataServer {
-    fn door(&mut self) -> &mut Door {
-        &mut self.door
+    fn session(&mut self) -> &mut Session {
+        &mut self.session
     }
 
     fn handle(&mut self, from: NodeId, message: Message, step: &mut Step) {
@@ -249,7 +249,7 @@ impl Actor for DataServer {
     fn wake(&mut self, step: &mut Step) {
         self.recovered.drain(..).for_each(|it| step.log(it));
         let now = step.now;
-        self.resealing = Beat(now + RETRY);
+        self.resealing = Periodic(now + RETRY);
         for (&area, rescue) in self.rescues.iter().filter(|it| now < it.1.until) {
             let (view, epoch) = (self.view(area), self.views.epoch(area));
             for agent in view.agents.iter().filter(|it| !rescue.sealed.contains(it)) {

@@ -41,7 +41,7 @@ impl Key {
     }
 }
 
-/// One life of a process: its id, and where to reach it.
+/// One incarnation of a process: its id, and where to reach it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Member {
     pub id: Key,
@@ -51,8 +51,8 @@ pub struct Member {
 impl Member {
     /// The id is fresh at every start.
     pub fn new(seed: u64, node: NodeId, incarnation: u32) -> Self {
-        let (life, index) = (incarnation.to_be_bytes(), node.0.to_be_bytes());
-        let id = Key::hash(&[b"node", &seed.to_be_bytes(), &index, &life]);
+        let (number, index) = (incarnation.to_be_bytes(), node.0.to_be_bytes());
+        let id = Key::hash(&[b"node", &seed.to_be_bytes(), &index, &number]);
         Self { id, node }
     }
 }

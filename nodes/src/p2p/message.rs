@@ -148,12 +148,12 @@ pub struct Heartbeat {
     /// The latest epoch that it has sealed.
     pub sealed: Option<u32>,
     pub has_changes: bool,
-    pub wish: Option<Wish>,
+    pub membership_request: Option<MembershipRequest>,
 }
 
 /// The first two quote a parking number, so that a late copy does nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Wish {
+pub enum MembershipRequest {
     Join {
         player: u32,
         parking: u32,

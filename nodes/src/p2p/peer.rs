@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use super::agent::Post;
 use super::manager::Manager;
-use super::message::{Address, Heartbeat, Routed, Wish};
+use super::message::{Address, Heartbeat, MembershipRequest, Routed};
 use super::observer::Observer;
 use super::pastry::Pastry;
 use super::player::Player;
 use super::residence::Residence;
 use super::sender::Sender;
-use super::step::{Actor, Beat, Door, Step};
+use super::step::{Actor, Periodic, Session, Step};
 use super::ties::Ties;
 use super::view::Views;
 use super::{
@@ -25,7 +25,7 @@ use crate::node::NodeId;
 const MOST_CONTACTS: u32 = 12;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Life {
+enum Membership {
     Joining { contacts: u32 },
     Playing,
     Gone,
@@ -33,8 +33,8 @@ enum Life {
 
 #[derive(Clone)]
 pub(super) struct Peer {
-    door: Door,
-    life: Life,
+    session: Session,
+    membership: Membership,
     player: Player,
     pastry: Pastry,
     views: Views,
@@ -42,16 +42,16 @@ pub(super) struct Peer {
     memberships: BTreeSet<Area>,
     residence: Residence,
     /// What was last asked of a manager.
-    errand: Option<(Area, Option<Wish>)>,
+    errand: Option<(Area, Option<MembershipRequest>)>,
     ties: Ties,
     posts: BTreeMap<Area, Post>,
     managed: BTreeMap<Area, Manager>,
     observer: Observer,
     sender: Sender,
-    tick: Beat,
-    login: Beat,
-    heartbeat: Beat,
-    npcs: Beat,
+    tick: Periodic,
+    login: Periodic,
+    heartbeat: Periodic,
+    npcs: Periodic,
 }
 
 /// Where a resource is, if that is in the window or in an area that the node serves.
@@ -85,7 +85,7 @@ macro_rules! locate {
     ($peer:ident) => {
         &locator(
             (&$peer.views, &$peer.observer, &$peer.memberships),
-            $peer.door.world,
+            $peer.session.world,
         )
     };
 }
@@ -93,9 +93,9 @@ macro_rules! locate {
 impl Peer {
     pub fn new(world: World, me: Member, script: Script) -> Self {
         Self {
-            door: Door::new(world, me, None),
-            life: Life::Joining { contacts: 0 },
-            tick: Beat(script.join),
+            session: Session::new(world, me, None),
+            membership: Membership::Joining { contacts: 0 },
+            tick: Periodic(script.join),
             player: Player::new(&world, script),
             pastry: Pastry::new(me),
             views: Views::default(),
@@ -107,14 +107,14 @@ impl Peer {
             managed: BTreeMap::new(),
             observer: Observer::default(),
             sender: Sender::default(),
-            login: Beat::AT_ONCE,
-            heartbeat: Beat::AT_ONCE,
-            npcs: Beat::AT_ONCE,
+            login: Periodic::AT_ONCE,
+            heartbeat: Periodic::AT_ONCE,
+            npcs: Periodic::AT_ONCE,
         }
     }
 
     pub fn holdings(&self) -> impl Iterator<Item = Event> {
-        (self.observer.holdings()).filter(|_| self.life == Life::Playing)
+        (self.observer.holdings()).filter(|_| self.membership == Membership::Playing)
     }
 
     fn learn(&mut self, view: &Arc<View>, step: &mut Step) {
@@ -144,8 +144,8 @@ impl Peer {
             installed: post.map_or(0, |it| it.installed),
             sealed: post.and_then(|it| it.sealed),
             has_changes: post.is_some_and(Post::has_changes),
-            wish: (self.errand.filter(|it| it.0 == area).and_then(|it| it.1))
-                .or(self.is_retiring(step).then_some(Wish::Retire)),
+            membership_request: (self.errand.filter(|it| it.0 == area).and_then(|it| it.1))
+                .or(self.is_retiring(step).then_some(MembershipRequest::Retire)),
         }
     }
 
@@ -176,18 +176,18 @@ impl Peer {
 
     /// Follows up on whatever a step has changed.
     fn settle(&mut self, step: &mut Step) {
-        if matches!(self.life, Life::Joining { .. }) && self.pastry.is_joined() {
-            self.life = Life::Playing;
+        if matches!(self.membership, Membership::Joining { .. }) && self.pastry.is_joined() {
+            self.membership = Membership::Playing;
             step.log(Event::Started(step.me.id));
         }
         let errand = (self.residence).errand(self.player.script.player, self.player.goal);
-        if self.life == Life::Playing && errand != self.errand {
-            (self.errand, self.login) = (errand, Beat(step.now + SILENCE * 2));
+        if self.membership == Membership::Playing && errand != self.errand {
+            (self.errand, self.login) = (errand, Periodic(step.now + SILENCE * 2));
             errand.into_iter().for_each(|it| self.report(it.0, step));
         }
-        while let Some(letter) = self.pastry.delivered.pop() {
-            let (key, hops) = (letter.key, letter.hops);
-            match letter.content {
+        while let Some(envelope) = self.pastry.delivered.pop() {
+            let (key, hops) = (envelope.key, envelope.hops);
+            match envelope.content {
                 Routed::Heartbeat(beat) => {
                     self.manage(beat.area, step, |it, step| it.hear(beat, step));
                 }
@@ -203,9 +203,9 @@ impl Peer {
     }
 
     fn tick(&mut self, step: &mut Step) {
-        // A wish that goes unmet may quote an outdated parking number.
-        let pause = match self.life {
-            Life::Joining { .. } => Some(RETRY),
+        // A request that goes unmet may quote an outdated parking number.
+        let pause = match self.membership {
+            Membership::Joining { .. } => Some(RETRY),
             _ => self.errand.map(|_| SILENCE),
         };
         if pause.is_some_and(|it| self.login.is_due(step.now, it)) {
@@ -223,7 +223,7 @@ impl Peer {
             self.observer.chase(&self.views, step);
         }
         self.sender.retry(locate!(self), step);
-        if step.now < step.world.calm && self.npcs.is_due(step.now, BETWEEN_NPC_ACTIONS) {
+        if step.now < step.world.measure_end && self.npcs.is_due(step.now, BETWEEN_NPC_ACTIONS) {
             let npcs = step.world.npcs;
             for npc in self.posts.values_mut().flat_map(|it| it.own_npcs(npcs)) {
                 if !self.sender.is_busy_with(npc) {
@@ -237,7 +237,7 @@ impl Peer {
         }
         if self.is_retiring(step) && self.memberships.is_empty() {
             self.pastry.leave(step);
-            self.life = Life::Gone;
+            self.membership = Membership::Gone;
             step.log(Event::Left);
         }
     }
@@ -248,7 +248,7 @@ impl Peer {
     }
 
     fn welcomed(&mut self, contact: Option<Member>, step: &mut Step) {
-        if let Life::Joining { contacts } = &mut self.life {
+        if let Membership::Joining { contacts } = &mut self.membership {
             *contacts += 1;
             contact
                 .into_iter()
@@ -264,13 +264,13 @@ impl Peer {
 }
 
 impl Actor for Peer {
-    fn door(&mut self) -> &mut Door {
-        &mut self.door
+    fn session(&mut self) -> &mut Session {
+        &mut self.session
     }
 
     fn handle(&mut self, from: NodeId, message: Message, step: &mut Step) {
         match message {
-            _ if self.life == Life::Gone => return,
+            _ if self.membership == Membership::Gone => return,
             Message::Update { .. } | Message::Publication { .. } => {
                 return self.observer.handle(from, message, step);
             }
@@ -289,7 +289,7 @@ impl Actor for Peer {
                 }
                 self.welcomed(contact, step);
             }
-            Message::Denied => self.life = Life::Gone,
+            Message::Denied => self.membership = Membership::Gone,
 
             Message::View(view) => self.learn(&view, step),
             Message::Answer {
@@ -342,7 +342,7 @@ impl Actor for Peer {
     }
 
     fn deadline(&self) -> Option<Time> {
-        let next = self.tick.0.min(self.player.deadline(&self.door.world));
-        (self.life != Life::Gone).then_some(next)
+        let next = self.tick.0.min(self.player.deadline(&self.session.world));
+        (self.membership != Membership::Gone).then_some(next)
     }
 }

@@ -80,7 +80,7 @@ impl Player {
 
     pub fn deadline(&self, world: &World) -> Time {
         let next = self.next_move.min(self.next_interaction);
-        let next = Some(next.min(self.next_crossing)).filter(|&it| it < world.calm);
+        let next = Some(next.min(self.next_crossing)).filter(|&it| it < world.measure_end);
         next.filter(|_| self.goal.is_some()).unwrap_or(Time::MAX)
     }
 

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::message::Wish;
+use super::message::MembershipRequest;
 use super::{Area, Member, View};
 
 /// An avatar is parked under number 0, admitted with 0, parked under 1, and so on (H10).
@@ -72,14 +72,18 @@ impl Residence {
         }
     }
 
-    /// Whose manager to turn to so as to reach `goal`, and with what wish.
-    pub fn errand(&self, player: u32, goal: Option<Area>) -> Option<(Area, Option<Wish>)> {
+    /// Whose manager to turn to so as to reach `goal`, and with what request.
+    pub fn errand(
+        &self,
+        player: u32,
+        goal: Option<Area>,
+    ) -> Option<(Area, Option<MembershipRequest>)> {
         let parking = self.place.parking;
         match self.place.within {
-            None => goal.map(|area| (area, Some(Wish::Join { player, parking }))),
+            None => goal.map(|area| (area, Some(MembershipRequest::Join { player, parking }))),
             Some((area, _)) if !self.is_sure => Some((area, None)),
             Some(_) if self.home().is_some() && self.home() == goal => None,
-            Some((area, _)) => Some((area, Some(Wish::Remove { player, parking }))),
+            Some((area, _)) => Some((area, Some(MembershipRequest::Remove { player, parking }))),
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::record::{Effect, Record, Records};
-use super::step::{Actor, Beat, Door, Step};
+use super::step::{Actor, Periodic, Session, Step};
 use super::{
     Accounts, Action, Area, BETWEEN_NPC_ACTIONS, Event, Member, Message, Operation, Place,
     Resource, SILENCE, TICK, World,
@@ -13,15 +13,15 @@ use crate::node::NodeId;
 
 #[derive(Clone)]
 pub(super) struct Server {
-    door: Door,
+    session: Session,
     accounts: Accounts,
     records: Records,
     visitors: BTreeMap<u32, Visitor>,
     residents: BTreeMap<Area, BTreeSet<u32>>,
     /// Rises whenever an avatar comes or goes, so that its tombstone has the higher version.
     epoch: u32,
-    tick: Beat,
-    npcs: Beat,
+    tick: Periodic,
+    npcs: Periodic,
     /// Of the NPCs' actions.
     counter: u32,
 }
@@ -36,14 +36,14 @@ struct Visitor {
 impl Server {
     pub fn new(world: World, me: Member, accounts: Accounts) -> Self {
         Self {
-            door: Door::new(world, me, Some(accounts.pass)),
+            session: Session::new(world, me, Some(accounts.pass)),
             accounts,
             records: Records::default(),
             visitors: BTreeMap::new(),
             residents: BTreeMap::new(),
             epoch: 0,
-            tick: Beat::AT_ONCE,
-            npcs: Beat::AT_ONCE,
+            tick: Periodic::AT_ONCE,
+            npcs: Periodic::AT_ONCE,
             counter: 0,
         }
     }
@@ -163,8 +163,8 @@ impl Server {
 }
 
 impl Actor for Server {
-    fn door(&mut self) -> &mut Door {
-        &mut self.door
+    fn session(&mut self) -> &mut Session {
+        &mut self.session
     }
 
     fn handle(&mut self, from: NodeId, message: Message, step: &mut Step) {
@@ -189,7 +189,7 @@ impl Actor for Server {
     }
 
     fn wake(&mut self, step: &mut Step) {
-        self.tick = Beat(step.now + TICK);
+        self.tick = Periodic(step.now + TICK);
         let silent = self
             .visitors
             .iter()
@@ -197,7 +197,7 @@ impl Actor for Server {
         for player in silent.map(|it| *it.0).collect::<Vec<_>>() {
             self.remove(player, step);
         }
-        if step.now < step.world.calm && self.npcs.is_due(step.now, BETWEEN_NPC_ACTIONS) {
+        if step.now < step.world.measure_end && self.npcs.is_due(step.now, BETWEEN_NPC_ACTIONS) {
             self.move_npcs(step);
         }
     }

@@ -1,4 +1,4 @@
-//! One step of a node: the door at which packets are checked, and the way out for what follows.
+//! One step of a node: the session against which packets are checked, and the output that follows.
 
 use std::collections::{BTreeSet, VecDeque};
 
@@ -8,7 +8,7 @@ use crate::node::{NodeId, Outbox};
 
 /// Who a node is, and whom it listens to.
 #[derive(Clone)]
-pub(super) struct Door {
+pub(super) struct Session {
     pub world: World,
     pub me: Member,
     /// Absent until a player's node has logged in.
@@ -16,7 +16,7 @@ pub(super) struct Door {
     refused: BTreeSet<NodeId>,
 }
 
-impl Door {
+impl Session {
     pub fn new(world: World, me: Member, pass: Option<u64>) -> Self {
         Self {
             world,
@@ -44,7 +44,7 @@ impl Door {
 }
 
 pub(super) trait Actor {
-    fn door(&mut self) -> &mut Door;
+    fn session(&mut self) -> &mut Session;
     fn handle(&mut self, from: NodeId, message: Message, step: &mut Step);
     fn wake(&mut self, step: &mut Step);
     fn deadline(&self) -> Option<Time>;
@@ -94,20 +94,20 @@ pub(super) fn take(
     input: Option<(NodeId, Packet)>,
     out: &mut Outbox<Packet, Event>,
 ) {
-    let door = actor.door();
+    let session = actor.session();
     if let Some((from, packet)) = &input
-        && !door.admits(*from, packet)
+        && !session.admits(*from, packet)
     {
-        if door.pass.is_some() && door.refused.insert(*from) {
+        if session.pass.is_some() && session.refused.insert(*from) {
             out.log(Event::Refused(*from));
         }
         return;
     }
     let mut step = Step {
         now,
-        me: door.me,
-        world: door.world,
-        pass: door.pass.unwrap_or_default(),
+        me: session.me,
+        world: session.world,
+        pass: session.pass.unwrap_or_default(),
         out,
         to_self: VecDeque::new(),
     };
@@ -122,9 +122,9 @@ pub(super) fn take(
 
 /// Something that is done at intervals.
 #[derive(Clone, Copy)]
-pub(super) struct Beat(pub Time);
+pub(super) struct Periodic(pub Time);
 
-impl Beat {
+impl Periodic {
     pub const AT_ONCE: Self = Self(Time::MIN);
 
     /// Whether it is time. If so, the next time is `interval` from now.

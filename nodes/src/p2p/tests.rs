@@ -13,7 +13,7 @@ const WORLD: World = World {
     shared: 2,
     npcs: 0,
     checkpoint: Span::from_secs(30),
-    calm: Time::MAX,
+    measure_end: Time::MAX,
     trace: 1,
 };
 

@@ -41,7 +41,7 @@ pub struct World {
     /// The longest that an area's changes go unsaved (H11).
     pub checkpoint: Span,
     /// When play ends. What is unsaved is then saved without waiting for a checkpoint.
-    pub calm: Time,
+    pub measure_end: Time,
     /// Observers log one in this many of the states that they see.
     pub trace: u64,
 }

@@ -4,7 +4,7 @@ use std::iter::repeat_n;
 
 use crate::report::{Field, Table};
 use crate::score::columns::{self, STANDING, SUMMARY};
-use crate::score::{Clocks, Fared, Score, Summary};
+use crate::score::{Clocks, PlayerSummary, Score, Summary};
 
 /// The columns that name a run's cell.
 const CELL: [&str; 3] = ["policy", "budget_ms", "max_delay_ms"];
@@ -56,7 +56,7 @@ fn players(score: &Score, clocks: &str) -> Table {
     let rows = score.players.iter().map(|player| {
         [player.name.as_str().into(), Field::Empty]
             .into_iter()
-            .chain(columns::fields(STANDING, &Fared::of(player)))
+            .chain(columns::fields(STANDING, &PlayerSummary::of(player)))
             .chain([
                 player.team.as_deref().into(),
                 clocks.into(),
@@ -70,7 +70,7 @@ fn teams(score: &Score, clocks: &str) -> Table {
     let names = ["team"].into_iter().chain(columns::names(STANDING));
     let rows = score.teams.iter().map(|team| {
         let name = [team.name.as_str().into()].into_iter();
-        name.chain(columns::fields(STANDING, &Fared::of(team)))
+        name.chain(columns::fields(STANDING, &PlayerSummary::of(team)))
             .chain([clocks.into(), team.participation.into()])
     });
     table(names.chain(["clocks", "participation"]), rows)

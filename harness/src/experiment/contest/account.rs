@@ -4,9 +4,9 @@ use anyhow::Result;
 use fairlag_nodes::game::{Event, Object, ObjectId, Rect, Setup};
 use fairlag_nodes::{Policy, Route, Span, Time};
 
-use super::cast::Cast;
-use super::seating::route;
-use crate::experiment::{Recording, Stage};
+use super::builder::ScenarioBuilder;
+use super::placement::route;
+use crate::experiment::{Recording, Scenario};
 use crate::report::{Field, Table};
 use crate::results::record;
 use crate::topology::{CAPS, Network, Role, units};
@@ -16,49 +16,49 @@ fn corners(area: Rect) -> [f64; 4] {
 }
 
 /// `cell.json`. `written` is the network before the sweep varied anything.
-pub fn cell(cast: &Cast, written: &Network) -> record::Cell {
-    let (network, seating) = (cast.network(), &cast.seating);
-    let seats = seating.players.iter().map(|player| record::Seat {
+pub fn cell(builder: &ScenarioBuilder, written: &Network) -> record::Cell {
+    let (network, placement) = (builder.network(), &builder.placement);
+    let seats = placement.players.iter().map(|player| record::Seat {
         name: player.name.clone(),
         team: player.team.clone(),
         server: network.hosts[player.server].name.clone(),
-        on_first_server: player.server == cast.game.servers[0].host,
+        on_first_server: player.server == builder.game.servers[0].host,
         delay: network.distance(player.host, player.server),
         cheats: player.cheats,
     });
     let players: Vec<_> = seats.collect();
     let farthest = players.iter().map(|seat| seat.delay).max();
-    let mut varied = cast.variant.settings.clone();
+    let mut varied = builder.variant.settings.clone();
     for setting in &mut varied {
         setting.between_servers =
-            setting.key.starts_with("paths.") && differs_only_between_servers(cast, written);
+            setting.key.starts_with("paths.") && differs_only_between_servers(builder, written);
     }
-    let regions = seating.regions.iter().zip(&seating.region_names);
+    let regions = placement.regions.iter().zip(&placement.region_names);
     let regions = regions.map(|(region, name)| record::Region {
         name: name.clone(),
         area: corners(region.area),
     });
     // In a world these depend on who happens to see each region.
-    let is_simple = seating.regions.len() == 1 && cast.game.workload.tanks.is_none();
-    let owner = seating.regions[0].host;
-    let routes: Vec<_> = seating
+    let is_simple = placement.regions.len() == 1 && builder.game.workload.tanks.is_none();
+    let owner = placement.regions[0].host;
+    let routes: Vec<_> = placement
         .players
         .iter()
         .map(|it| route(network, it, owner))
         .collect();
-    let mut stays = seating.players.iter().map(|it| it.join.or(it.leave));
+    let mut stays = placement.players.iter().map(|it| it.join.or(it.leave));
     let is_steady = stays.all(|it| it.is_none())
         && network.changes.is_empty()
-        && cast.variant.crashes.is_empty();
-    let has_sync_delay = is_simple && cast.cell.policy == Policy::Bucket;
-    let sync_delays = has_sync_delay.then(|| cast.rules.sync_delays(&routes));
-    let cap = CAPS.iter().find(|(_, cap)| *cap == cast.rules.cap);
+        && builder.variant.crashes.is_empty();
+    let has_sync_delay = is_simple && builder.cell.policy == Policy::Bucket;
+    let sync_delays = has_sync_delay.then(|| builder.rules.sync_delays(&routes));
+    let cap = CAPS.iter().find(|(_, cap)| *cap == builder.rules.cap);
     record::Cell {
-        policy: cast.cell.policy.name().to_owned(),
-        budget: cast.cell.budget,
-        max_delay: cast.cell.level.or(farthest).unwrap_or_default(),
+        policy: builder.cell.policy.name().to_owned(),
+        budget: builder.cell.budget,
+        max_delay: builder.cell.level.or(farthest).unwrap_or_default(),
         varied,
-        cap: cast
+        cap: builder
             .cell
             .budget
             .and(cap)
@@ -68,10 +68,10 @@ pub fn cell(cast: &Cast, written: &Network) -> record::Cell {
         physical_limit: (is_simple && is_steady).then(|| physical_limit(&routes)),
         players,
         regions: regions.filter(|_| !is_simple).collect(),
-        study: cast.cell.study,
-        repeat: cast.cell.repeat.map(|number| record::Repeat {
+        study: builder.cell.study,
+        repeat: builder.cell.repeat.map(|number| record::Repeat {
             number,
-            seed: cast.rules.seed,
+            seed: builder.rules.seed,
         }),
     }
 }
@@ -82,27 +82,42 @@ fn physical_limit(routes: &[Route]) -> Span {
     slowest.unwrap_or_default() + routes.iter().fold(Span::ZERO, back) / routes.len().max(1) as i64
 }
 
-fn differs_only_between_servers(cast: &Cast, written: &Network) -> bool {
-    let is_server = |host| cast.game.servers.iter().any(|server| server.host == host);
-    let paths = cast.network().paths.iter();
+fn differs_only_between_servers(builder: &ScenarioBuilder, written: &Network) -> bool {
+    let is_server = |host| {
+        builder
+            .game
+            .servers
+            .iter()
+            .any(|server| server.host == host)
+    };
+    let paths = builder.network().paths.iter();
     let mut altered = paths.filter(|&(way, path)| written.paths.get(way) != Some(path));
     altered.all(|(&(a, b), _)| {
-        let mut ends = cast.seating.players.iter().map(|it| (it.host, it.server));
+        let mut ends = builder
+            .placement
+            .players
+            .iter()
+            .map(|it| (it.host, it.server));
         is_server(a) && is_server(b) && !ends.any(|ends| ends == (a, b) || ends == (b, a))
     })
 }
 
 /// The nodes that were killed, and what stopped with each.
-pub fn killed(cast: &Cast, stage: &Stage<Setup>, epoch: Time) -> Vec<record::Killed> {
-    let seating = &cast.seating;
-    let killed = stage.nodes.iter().filter_map(|node| {
+pub fn killed(
+    builder: &ScenarioBuilder,
+    scenario: &Scenario<Setup>,
+    epoch: Time,
+) -> Vec<record::Killed> {
+    let placement = &builder.placement;
+    let killed = scenario.nodes.iter().filter_map(|node| {
         let at = node.crash?;
-        let mut regions = seating.region_names.iter();
-        let players = seating.players.iter();
-        let stopped = players.filter(|it| seating.stops_player(&node.name, it, cast.network()));
+        let mut regions = placement.region_names.iter();
+        let players = placement.players.iter();
+        let stopped =
+            players.filter(|it| placement.stops_player(&node.name, it, builder.network()));
         Some(record::Killed {
             node: node.name.clone(),
-            after: at - stage.warm,
+            after: at - scenario.measure_start,
             at: epoch + (at - Time::ZERO),
             region: regions
                 .find(|it| Role::GameServer.node(it) == node.name)
@@ -117,7 +132,11 @@ pub fn killed(cast: &Cast, stage: &Stage<Setup>, epoch: Time) -> Vec<record::Kil
 
 /// How many clients ended with other objects than the living servers' that match their
 /// subscriptions. Those who lost their agent are not judged.
-pub fn diverged(cast: &Cast, recording: &Recording<Event>, killed: &[record::Killed]) -> u64 {
+pub fn diverged(
+    builder: &ScenarioBuilder,
+    recording: &Recording<Event>,
+    killed: &[record::Killed],
+) -> u64 {
     let events = || recording.events.iter().map(|(_, _, event)| event);
     let owned = events().filter_map(|event| match event {
         Event::Owns(objects) => Some(objects),
@@ -129,7 +148,7 @@ pub fn diverged(cast: &Cast, recording: &Recording<Event>, killed: &[record::Kil
         let Event::Sees(filter, seen) = event else {
             return false;
         };
-        let name = &cast.seating.players[filter.player.0 as usize].name;
+        let name = &builder.placement.players[filter.player.0 as usize].name;
         let expected = truth.iter().copied().filter(|it| filter.matches(it));
         !killed.iter().any(|it| it.players.contains(name)) && !expected.eq(seen)
     };
@@ -137,7 +156,7 @@ pub fn diverged(cast: &Cast, recording: &Recording<Event>, killed: &[record::Kil
 }
 
 /// `traffic.csv`: what each node that lived to the end sent and received while targets were placed.
-pub fn traffic(stage: &Stage<Setup>, recording: &Recording<Event>) -> Result<Vec<u8>> {
+pub fn traffic(scenario: &Scenario<Setup>, recording: &Recording<Event>) -> Result<Vec<u8>> {
     let columns = [
         "node",
         "role",
@@ -148,8 +167,8 @@ pub fn traffic(stage: &Stage<Setup>, recording: &Recording<Event>) -> Result<Vec
         "bytes_out",
     ];
     let mut table = Table::new(columns);
-    let seconds = (stage.calm - stage.warm).millis() / 1e3;
-    let nodes = stage.nodes.iter().zip(&recording.traffic);
+    let seconds = (scenario.measure_end - scenario.measure_start).millis() / 1e3;
+    let nodes = scenario.nodes.iter().zip(&recording.traffic);
     for (node, it) in nodes.filter(|(node, _)| node.crash.is_none()) {
         let role = match node.setup {
             Setup::Server(_) => Role::GameServer,
@@ -164,12 +183,12 @@ pub fn traffic(stage: &Stage<Setup>, recording: &Recording<Event>) -> Result<Vec
 }
 
 /// `views.csv`: where each tank, view and data agent is at the end.
-pub fn views(cast: &Cast, recording: &Recording<Event>) -> Result<Vec<u8>> {
+pub fn views(builder: &ScenarioBuilder, recording: &Recording<Event>) -> Result<Vec<u8>> {
     let mut table = Table::new(["what", "player", "region", "x0", "y0", "x1", "y1"]);
-    let seating = &cast.seating;
+    let placement = &builder.placement;
     let mut row = |what: &str, player: u32, region: Option<usize>, corners: [f64; 4]| {
-        let player = &*seating.players[player as usize].name;
-        let region = region.map(|region| &*seating.region_names[region]);
+        let player = &*placement.players[player as usize].name;
+        let region = region.map(|region| &*placement.region_names[region]);
         let names = [what.into(), player.into(), region.into()];
         table.push(names.into_iter().chain(corners.map(Field::from)));
     };

@@ -4,7 +4,7 @@ use fairlag_nodes::{Policy, Span};
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 
-use super::seating::route;
+use super::placement::route;
 use crate::results::record::Study;
 use crate::topology::{Game, Variant};
 

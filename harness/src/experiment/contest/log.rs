@@ -5,12 +5,12 @@ mod views;
 use std::io::Write;
 
 use anyhow::Result;
-use fairlag_nodes::game::{Deed, Event, Move, Setup, TargetId};
+use fairlag_nodes::game::{Command, Event, Move, Setup, TargetId};
 use fairlag_nodes::{PlayerId, Time};
 use serde::Serialize;
 
-use super::cast::Cast;
-use crate::experiment::{Recording, Stage};
+use super::builder::ScenarioBuilder;
+use crate::experiment::{Recording, Scenario};
 use crate::sheet::{self, guarded};
 use views::Views;
 
@@ -33,36 +33,37 @@ const HEADER: [&str; 9] = [
 
 /// Writes the events of every scored target; those of warm-up are left out.
 pub fn write(
-    cast: &Cast,
-    stage: &Stage<Setup>,
+    builder: &ScenarioBuilder,
+    scenario: &Scenario<Setup>,
     recording: &Recording<Event>,
     file: &mut dyn Write,
 ) -> Result<()> {
-    let rehearsals = cast.timetable.rehearsals;
+    let warmup_targets = builder.timetable.warmup_targets;
     let clock = |time: Time| (recording.epoch + (time - Time::ZERO)).nanos();
 
     let mut writer = sheet::writer(file);
     writer.write_record(HEADER)?;
-    let names: Vec<_> = cast
-        .seating
+    let names: Vec<_> = builder
+        .placement
         .players
         .iter()
         .map(|it| guarded(&it.name))
         .collect();
-    let regions: Vec<_> = cast
-        .seating
+    let regions: Vec<_> = builder
+        .placement
         .region_names
         .iter()
         .map(|it| guarded(it))
         .collect();
-    let views = Views::of(cast, recording);
+    let views = Views::of(builder, recording);
     let mut executed = 0;
     for (time, node, event) in &recording.events {
-        let Some((player, play, target)) = subject(event).filter(|it| it.2.0 >= rehearsals) else {
+        let Some((player, play, target)) = subject(event).filter(|it| it.2.0 >= warmup_targets)
+        else {
             continue;
         };
         let is_claim = matches!(play, Move::Claim(_));
-        let named = |what| format!("{what}-{}", target.0 - rehearsals + 1);
+        let named = |what| format!("{what}-{}", target.0 - warmup_targets + 1);
         let caused = || named(if is_claim { "claimed" } else { "placed" });
         let answered = || is_claim.then(|| named("placed"));
         let mut row = Row {
@@ -71,27 +72,27 @@ pub fn write(
             ..Row::default()
         };
         match *event {
-            Event::Send(_, deed) => {
-                (row.event, row.action) = ("send", Some(deed.number));
+            Event::Send(_, command) => {
+                (row.event, row.action) = ("send", Some(command.number));
                 row.update = answered();
             }
             Event::Execute {
-                deed,
+                command,
                 took_effect,
                 stamp,
                 own_queue,
                 ..
             } => {
                 executed += 1;
-                (row.event, row.action) = ("execute", Some(deed.number));
+                (row.event, row.action) = ("execute", Some(command.number));
                 row.update = took_effect.then(caused);
                 // The stamp is on the game server's clock, and the log keeps true time.
-                row.stamp_ns = Some(clock(stamp - stage.nodes[node.index()].clock_offset));
+                row.stamp_ns = Some(clock(stamp - scenario.nodes[node.index()].clock_offset));
                 row.region = Some(&regions[node.index()]);
                 row.order = Some(executed);
                 row.queue = answered().filter(|_| own_queue);
             }
-            Event::Drop(_, deed) => (row.event, row.action) = ("drop", Some(deed.number)),
+            Event::Drop(_, command) => (row.event, row.action) = ("drop", Some(command.number)),
             Event::Receive(..) => (row.event, row.update) = ("receive", Some(caused())),
             _ => continue,
         }
@@ -99,14 +100,14 @@ pub fn write(
         if let (
             Some(views),
             Event::Execute {
-                deed,
+                command,
                 took_effect: true,
                 ..
             },
             false,
         ) = (&views, event, is_claim)
         {
-            for viewer in views.viewers(*time, target, deed.at) {
+            for viewer in views.viewers(*time, target, command.at) {
                 writer.serialize(Row {
                     time_ns: clock(*time),
                     event: "view",
@@ -123,10 +124,12 @@ pub fn write(
 /// Who did or saw what, if that concerns a target. Driving is not logged: no measure needs it.
 fn subject(event: &Event) -> Option<(PlayerId, Move, TargetId)> {
     let (player, play) = match *event {
-        Event::Send(player, Deed { play, .. })
-        | Event::Drop(player, Deed { play, .. })
+        Event::Send(player, Command { play, .. })
+        | Event::Drop(player, Command { play, .. })
         | Event::Receive(player, play) => (player, play),
-        Event::Execute { player, deed, .. } => (player, deed.play),
+        Event::Execute {
+            player, command, ..
+        } => (player, command.play),
         _ => return None,
     };
     Some((player, play, play.target()?))

@@ -1,11 +1,11 @@
 //! Players race to claim targets: the paper's experiment, and the same in a world of regions.
 
 mod account;
-pub mod cast;
+pub mod builder;
 mod cell;
 mod log;
+mod placement;
 pub mod report;
-mod seating;
 #[cfg(test)]
 mod tests;
 mod timetable;
@@ -21,32 +21,32 @@ use super::Runner;
 use crate::results::record;
 use crate::score::{Clocks, Log};
 use crate::topology::{Topology, Variant};
-use cast::Cast;
+use builder::ScenarioBuilder;
 
 /// Plays one cell, and saves what it was asked to do and its event log.
 pub fn play(topology: &Topology, cell: &Cell, runner: &Runner) -> Result<record::Done> {
     let variant = topology.variant(cell.variant)?;
-    let cast = Cast::new(&variant, cell);
+    let builder = ScenarioBuilder::new(&variant, cell);
     let store = runner.store();
-    let asked = account::cell(&cast, &topology.base.network);
-    store.write_json(&runner.file("cell.json"), &asked)?;
-    let stage = cast.stage();
-    let (recording, done) = runner.play::<GameNode, Setup>(&stage)?;
-    let write = |file: &mut dyn std::io::Write| log::write(&cast, &stage, &recording, file);
+    let spec = account::cell(&builder, &topology.base.network);
+    store.write_json(&runner.file("cell.json"), &spec)?;
+    let scenario = builder.scenario();
+    let (recording, done) = runner.play::<GameNode, Setup>(&scenario)?;
+    let write = |file: &mut dyn std::io::Write| log::write(&builder, &scenario, &recording, file);
     store.write_with(&runner.file("events.csv"), write)?;
     store.write(
         &runner.file("traffic.csv"),
-        account::traffic(&stage, &recording)?,
+        account::traffic(&scenario, &recording)?,
     )?;
-    if !asked.regions.is_empty() {
+    if !spec.regions.is_empty() {
         store.write(
             &runner.file("views.csv"),
-            account::views(&cast, &recording)?,
+            account::views(&builder, &recording)?,
         )?;
     }
-    let killed = account::killed(&cast, &stage, recording.epoch);
+    let killed = account::killed(&builder, &scenario, recording.epoch);
     Ok(record::Done {
-        diverged: account::diverged(&cast, &recording, &killed),
+        diverged: account::diverged(&builder, &recording, &killed),
         killed,
         ..done
     })
@@ -54,11 +54,11 @@ pub fn play(topology: &Topology, cell: &Cell, runner: &Runner) -> Result<record:
 
 /// Plays one cell in virtual time, and keeps nothing but its log.
 fn simulate(variant: &Variant, cell: &Cell) -> Result<Log> {
-    let cast = Cast::new(variant, cell);
-    let stage = cast.stage();
-    let recording = crate::sim::play::<GameNode, Setup>(&stage);
+    let builder = ScenarioBuilder::new(variant, cell);
+    let scenario = builder.scenario();
+    let recording = crate::sim::play::<GameNode, Setup>(&scenario);
     let mut file = tempfile::NamedTempFile::new()?;
-    log::write(&cast, &stage, &recording, &mut file)?;
+    log::write(&builder, &scenario, &recording, &mut file)?;
     Ok(Log::read(&[file.path().to_owned()], Clocks::Shared)?)
 }
 

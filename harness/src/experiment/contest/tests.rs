@@ -13,7 +13,7 @@ use fairlag_nodes::node::Node;
 use fairlag_nodes::{Span, Time};
 use proptest::test_runner::{Config, RngSeed};
 
-use super::cast::Cast;
+use super::builder::ScenarioBuilder;
 use super::{account, cells, log};
 use crate::experiment::Recording;
 use crate::score::{Clocks, Log, Score};
@@ -24,8 +24,8 @@ struct Played {
     log: Log,
     recording: Recording<Event>,
     diverged: u64,
-    warm: Time,
-    calm: Time,
+    measure_start: Time,
+    measure_end: Time,
 }
 
 /// Plays the last cell of a topology's sweep.
@@ -39,20 +39,20 @@ fn play_as<N: Node<Message = Message, Event = Event> + From<Setup>>(source: &str
     let cell = cells(topology.base.game.as_ref().unwrap(), 1)
         .pop()
         .unwrap();
-    let cast = Cast::new(&topology.base, &cell);
-    let stage = cast.stage();
-    let recording = crate::sim::play::<N, _>(&stage);
+    let builder = ScenarioBuilder::new(&topology.base, &cell);
+    let scenario = builder.scenario();
+    let recording = crate::sim::play::<N, _>(&scenario);
     let mut file = tempfile::NamedTempFile::new().unwrap();
-    log::write(&cast, &stage, &recording, &mut file).unwrap();
+    log::write(&builder, &scenario, &recording, &mut file).unwrap();
     let log = Log::read(&[file.path().to_owned()], Clocks::Shared).unwrap();
-    let killed = account::killed(&cast, &stage, recording.epoch);
+    let killed = account::killed(&builder, &scenario, recording.epoch);
     Played {
         score: Score::of(&log),
         log,
-        diverged: account::diverged(&cast, &recording, &killed),
+        diverged: account::diverged(&builder, &recording, &killed),
         recording,
-        warm: stage.warm,
-        calm: stage.calm,
+        measure_start: scenario.measure_start,
+        measure_end: scenario.measure_end,
     }
 }
 
@@ -104,15 +104,20 @@ impl Played {
     }
 
     /// Driving too, which the event log leaves out.
-    fn assert_no_deed_runs_twice_or_unsent(&self) {
+    fn assert_no_command_runs_twice_or_unsent(&self) {
         let mut sent = BTreeMap::new();
         let mut settled = BTreeSet::new();
         for (_, _, event) in &self.recording.events {
             match *event {
-                Event::Send(player, deed) => drop(sent.insert((player, deed.number), deed)),
-                Event::Execute { player, deed, .. } | Event::Drop(player, deed) => {
-                    assert_eq!(sent.get(&(player, deed.number)), Some(&deed));
-                    assert!(settled.insert((player, deed.number)), "{event:?}");
+                Event::Send(player, command) => {
+                    sent.insert((player, command.number), command);
+                }
+                Event::Execute {
+                    player, command, ..
+                }
+                | Event::Drop(player, command) => {
+                    assert_eq!(sent.get(&(player, command.number)), Some(&command));
+                    assert!(settled.insert((player, command.number)), "{event:?}");
                 }
                 _ => {}
             }

@@ -6,7 +6,7 @@ use std::collections::{BTreeSet, HashMap};
 use fairlag_nodes::game::{ESTIMATES_SETTLE, TargetId};
 use fairlag_nodes::{Span, Time};
 
-use super::seating::Seating;
+use super::placement::Placement;
 use crate::topology::{Crash, Direction, Game, Network, Player};
 
 /// For joining, on top of what the paths take.
@@ -14,18 +14,18 @@ const JOINING: Span = Span::from_millis(400);
 /// For reliable messages to be sent again on a lossy network.
 const RETRIES: Span = Span::from_secs(2);
 /// Unscored play, so that the first scored contest meets the same load as the last.
-const REHEARSAL: Span = Span::from_millis(500);
+const WARMUP: Span = Span::from_millis(500);
 /// In a world of regions, silence for this much longer than a round trip means death.
 const SILENCE: Span = Span::from_secs(1);
-const MOST_REHEARSALS: u32 = 50;
+const MOST_WARMUP_TARGETS: u32 = 50;
 
 pub struct Timetable {
     /// Targets numbered below this belong to warm-up.
-    pub rehearsals: u32,
+    pub warmup_targets: u32,
     /// When the first scored target is placed.
-    pub warm: Time,
+    pub measure_start: Time,
     /// When the turn after the last would come.
-    pub calm: Time,
+    pub measure_end: Time,
     pub end: Time,
     /// No update that is merely held up is overtaken by this much.
     pub patience: Span,
@@ -36,15 +36,15 @@ pub struct Timetable {
 }
 
 impl Timetable {
-    pub fn new(game: &Game, network: &Network, seating: &Seating, crashes: &[Crash]) -> Self {
-        let players = &seating.players[..];
-        let (trip, is_lossy) = worst_round_trip(game, network, seating);
+    pub fn new(game: &Game, network: &Network, placement: &Placement, crashes: &[Crash]) -> Self {
+        let players = &placement.players[..];
+        let (trip, is_lossy) = worst_round_trip(game, network, placement);
         let hold = game
             .rules
             .sync_delay
             .max(game.rules.min_rtt)
             .unwrap_or_default();
-        let silence = (seating.regions.len() > 1).then_some(SILENCE + trip);
+        let silence = (placement.regions.len() > 1).then_some(SILENCE + trip);
         let retries = RETRIES * is_lossy.into();
         let offsets = players.iter().map(|player| player.clock_offset);
         let offsets = offsets.chain(game.servers.iter().map(|server| server.clock_offset));
@@ -55,22 +55,27 @@ impl Timetable {
             JOINING + response * 2 + retries + ESTIMATES_SETTLE * game.measures_paths.into();
 
         let workload = &game.workload;
-        let rehearsals = (1..MOST_REHEARSALS).find(|&count| workload.time_of(count) >= REHEARSAL);
-        let rehearsals = rehearsals.unwrap_or(MOST_REHEARSALS);
+        let warmup_targets =
+            (1..MOST_WARMUP_TARGETS).find(|&count| workload.time_of(count) >= WARMUP);
+        let warmup_targets = warmup_targets.unwrap_or(MOST_WARMUP_TARGETS);
         let time_of = |target| Time::ZERO + joining + workload.time_of(target);
-        let warm = time_of(rehearsals);
+        let measure_start = time_of(warmup_targets);
         let has_crashed = |player: &Player, at: Time| {
-            let mut past = crashes.iter().filter(|crash| warm + crash.at <= at);
-            past.any(|crash| seating.stops_player(&crash.node, player, network))
+            let mut past = crashes
+                .iter()
+                .filter(|crash| measure_start + crash.at <= at);
+            past.any(|crash| placement.stops_player(&crash.node, player, network))
         };
         let is_present = |player: &Player, at: Time| {
-            player.join.is_none_or(|join| warm + join + joining <= at)
+            player
+                .join
+                .is_none_or(|join| measure_start + join + joining <= at)
                 && !has_crashed(player, at)
-                && player.leave.is_none_or(|leave| at < warm + leave)
+                && player.leave.is_none_or(|leave| at < measure_start + leave)
         };
         let mut placements = vec![Vec::new(); players.len()];
         let mut turns = (0..players.len()).cycle();
-        let targets = rehearsals + workload.contests;
+        let targets = warmup_targets + workload.contests;
         for target in 0..targets {
             let at = time_of(target);
             let mut round = turns.by_ref().take(players.len());
@@ -89,9 +94,9 @@ impl Timetable {
             + (silence.unwrap_or_default() + response * 3) * (!crashes.is_empty()).into();
         Self {
             silence,
-            rehearsals,
-            warm,
-            calm: time_of(targets),
+            warmup_targets,
+            measure_start,
+            measure_end: time_of(targets),
             end: time_of(targets) + response + longest(reactions) + patience + repair + settling,
             patience,
             placements,
@@ -105,10 +110,10 @@ fn longest(spans: impl Iterator<Item = Span>) -> Span {
 
 /// The slowest way to any agent and back plus the slowest on to the server and back, over the whole
 /// run; and whether those paths ever lose packets.
-fn worst_round_trip(game: &Game, network: &Network, seating: &Seating) -> (Span, bool) {
-    let Seating {
+fn worst_round_trip(game: &Game, network: &Network, placement: &Placement) -> (Span, bool) {
+    let Placement {
         players, regions, ..
-    } = seating;
+    } = placement;
     let access: Vec<_> = players.iter().map(|it| (it.host, it.server)).collect();
     let owners = || regions.iter().map(|region| region.host);
     let servers: BTreeSet<_> = players.iter().map(|it| it.server).chain(owners()).collect();

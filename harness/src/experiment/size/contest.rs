@@ -6,7 +6,7 @@ use fairlag_nodes::game::Rect;
 use fairlag_nodes::{Route, Span, Time};
 
 use super::{BYTES_IN_FLIGHT, Size, seconds};
-use crate::experiment::contest::cast::Cast;
+use crate::experiment::contest::builder::ScenarioBuilder;
 use crate::results::record::Study;
 use crate::topology::Player;
 
@@ -21,20 +21,20 @@ const BYTES_PER_SIGHTING: f64 = 180.0;
 const MEASURING: f64 = 80.0;
 const WATCHING: f64 = 20.0;
 
-pub fn of(cast: &Cast) -> Size {
-    let (game, players) = (cast.game, &cast.seating.players);
+pub fn of(builder: &ScenarioBuilder) -> Size {
+    let (game, players) = (builder.game, &builder.placement.players);
     let (count, length) = (
         players.len() as f64,
-        seconds(cast.timetable.calm - Time::ZERO),
+        seconds(builder.timetable.measure_end - Time::ZERO),
     );
-    let regions = cast.seating.regions.len() as f64;
-    let in_view = share_in_view(cast);
-    let heard = match cast.cell.study {
+    let regions = builder.placement.regions.len() as f64;
+    let in_view = share_in_view(builder);
+    let heard = match builder.cell.study {
         Some(Study::Broadcast(_)) => 1.0,
         _ => in_view,
     };
 
-    let targets = f64::from(cast.timetable.rehearsals + game.workload.contests);
+    let targets = f64::from(builder.timetable.warmup_targets + game.workload.contests);
     let watchers = players.iter().filter(|it| it.sees.targets).count() as f64;
     let claims = targets * watchers * in_view;
     let (steps_each, sightings) = game.workload.tanks.map_or((0.0, 0.0), |tanks| {
@@ -46,7 +46,7 @@ pub fn of(cast: &Cast) -> Size {
     // A target appears and goes, and a tank moves.
     let updates = 2.0 * targets * watchers * heard + steps_each * sightings;
     let actions = targets + claims + steps_each * count;
-    let heartbeats: f64 = players.iter().map(|it| heartbeat_rate(cast, it)).sum();
+    let heartbeats: f64 = players.iter().map(|it| heartbeat_rate(builder, it)).sum();
     let subscribed = (1.0 + (heard * regions).sqrt()).powi(2).min(regions);
 
     let servers: BTreeSet<_> = players.iter().map(|it| it.server).collect();
@@ -58,7 +58,7 @@ pub fn of(cast: &Cast) -> Size {
     };
     // All else passes through the player's agent, which tells each of their regions of an action.
     let upward = (actions + heartbeats * length) * (1.0 + subscribed);
-    let in_flight = (updates + actions) * seconds(longest_trip(cast)) / length;
+    let in_flight = (updates + actions) * seconds(longest_trip(builder)) / length;
     Size {
         messages: 2.0 * updates + upward + probes * length,
         seconds: length,
@@ -74,14 +74,14 @@ pub fn of(cast: &Cast) -> Size {
 }
 
 /// How much of the world a player sees.
-fn share_in_view(cast: &Cast) -> f64 {
-    let world = cast
-        .seating
+fn share_in_view(builder: &ScenarioBuilder) -> f64 {
+    let world = builder
+        .placement
         .regions
         .iter()
         .map(|it| it.area)
         .reduce(Rect::hull);
-    let both = cast.game.workload.tanks.zip(world);
+    let both = builder.game.workload.tanks.zip(world);
     both.map_or(1.0, |(tanks, world)| {
         world.around(world.centre(), tanks.view).area() as f64 / world.area() as f64
     })
@@ -101,19 +101,20 @@ fn tanks_watched(players: &[Player]) -> f64 {
     players.iter().map(watched).sum::<usize>() as f64
 }
 
-fn heartbeat_rate(cast: &Cast, player: &Player) -> f64 {
+fn heartbeat_rate(builder: &ScenarioBuilder, player: &Player) -> f64 {
     let mut route = Route::default();
-    route.to_agent.delay = cast.network().distance(player.host, player.server);
-    let interval = cast.cell.policy.heartbeat(&route);
+    route.to_agent.delay = builder.network().distance(player.host, player.server);
+    let interval = builder.cell.policy.heartbeat(&route);
     interval.map_or(0.0, |it| 1.0 / seconds(it))
 }
 
 /// From the first game server to the farthest player.
-fn longest_trip(cast: &Cast) -> Span {
-    let (network, owner) = (cast.network(), cast.seating.regions[0].host);
+fn longest_trip(builder: &ScenarioBuilder) -> Span {
+    let (network, owner) = (builder.network(), builder.placement.regions[0].host);
     let trip =
         |it: &Player| network.distance(owner, it.server) + network.distance(it.server, it.host);
-    cast.seating
+    builder
+        .placement
         .players
         .iter()
         .map(trip)

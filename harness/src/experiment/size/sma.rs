@@ -4,7 +4,7 @@ use fairlag_nodes::Time;
 use fairlag_nodes::p2p::Design;
 
 use super::{BYTES_IN_FLIGHT, Size, seconds};
-use crate::experiment::sma::{Asked, Study};
+use crate::experiment::sma::{CellSpec, Study};
 use crate::topology::sma::Workload;
 
 /// An event, its row, and what the checks make of that.
@@ -22,11 +22,11 @@ const SECONDS_PER_VIEW: f64 = 0.18;
 /// The average player logs in this many seconds before warm-up ends.
 const HEAD_START: f64 = 3.7;
 
-pub fn of(asked: &Asked, design: Design, workload: &Workload) -> Size {
-    let players = (asked.names.len() - 1) as f64;
-    let length = seconds(asked.calm - asked.warm) + HEAD_START;
-    let upkeep = players * UPKEEP * seconds(asked.end - Time::ZERO);
-    if let Study::Ring(_) = asked.study {
+pub fn of(spec: &CellSpec, design: Design, workload: &Workload) -> Size {
+    let players = (spec.names.len() - 1) as f64;
+    let length = seconds(spec.measure_end - spec.measure_start) + HEAD_START;
+    let upkeep = players * UPKEEP * seconds(spec.end - Time::ZERO);
+    if let Study::Ring(_) = spec.study {
         return Size {
             messages: upkeep,
             seconds: length,
@@ -34,7 +34,7 @@ pub fn of(asked: &Asked, design: Design, workload: &Workload) -> Size {
             remedy: "use smaller rings",
         };
     }
-    let (areas, shared) = (f64::from(asked.side.pow(2)), f64::from(workload.shared));
+    let (areas, shared) = (f64::from(spec.side.pow(2)), f64::from(workload.shared));
     // A window is nine areas. The players of the hot spot all see each other.
     let window = 9.0 / areas;
     let observers = players * (window + (1.0 - window) * workload.hotspot.powi(2));
@@ -56,7 +56,7 @@ pub fn of(asked: &Asked, design: Design, workload: &Workload) -> Size {
     };
     let published = views_each * (areas * shared + players) * observers;
     // Only states that have ever changed are traced, which is about half of those published.
-    let traced = (updates + published / 2.0) / asked.trace as f64;
+    let traced = (updates + published / 2.0) / spec.trace as f64;
     let to_observers = updates + installs * observers;
     Size {
         messages: to_observers + 3.0 * actions + if is_peer_to_peer { upkeep } else { 0.0 },
@@ -64,7 +64,7 @@ pub fn of(asked: &Asked, design: Design, workload: &Workload) -> Size {
         memory: (4.0 * actions + traced + 2.0 * installs) * BYTES_PER_ROW
             + installs * observers / 9.0 * BYTES_PER_MEMBER
             + players * (9.0 * shared + observers) * BYTES_PER_STATE
-            + to_observers * seconds(asked.delay) / length * BYTES_IN_FLIGHT,
+            + to_observers * seconds(spec.delay) / length * BYTES_IN_FLIGHT,
         remedy: "use fewer players to an area, as with a larger side, or a shorter duration or \
                  longer periods",
     }

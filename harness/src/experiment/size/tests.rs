@@ -5,7 +5,7 @@ use fairlag_nodes::game::{self, GameNode};
 use fairlag_nodes::node::Node;
 use fairlag_nodes::p2p::{self, P2pNode};
 
-use crate::experiment::{Cells, Experiment, Stage, contest, sma};
+use crate::experiment::{Cells, Experiment, Scenario, contest, sma};
 use crate::results::record::Engine;
 use crate::topology::{Flag, Topology, built_in};
 
@@ -27,9 +27,9 @@ fn refusal(topology: &Topology) -> Option<String> {
     checked.err().map(|it| it.0)
 }
 
-fn count_messages<N: Node + From<S>, S: Clone>(mut stage: Stage<S>) -> f64 {
-    (stage.warm, stage.calm) = (Time::ZERO, stage.end);
-    let traffic = crate::sim::play::<N, S>(&stage).traffic;
+fn count_messages<N: Node + From<S>, S: Clone>(mut scenario: Scenario<S>) -> f64 {
+    (scenario.measure_start, scenario.measure_end) = (Time::ZERO, scenario.end);
+    let traffic = crate::sim::play::<N, S>(&scenario).traffic;
     traffic.iter().map(|it| it.messages_in as f64).sum()
 }
 
@@ -55,12 +55,17 @@ fn the_estimate_of_messages_is_within_a_factor_of_two_of_the_simulators_count() 
         for (index, size) in experiment.sizes().unwrap().into_iter().enumerate() {
             let counted = match &experiment.cells {
                 Cells::Contest(cells) => {
-                    let cast = contest::cast::Cast::new(&topology.base, &cells[index]);
-                    count_messages::<GameNode, game::Setup>(cast.stage())
+                    let builder =
+                        contest::builder::ScenarioBuilder::new(&topology.base, &cells[index]);
+                    count_messages::<GameNode, game::Setup>(builder.scenario())
                 }
                 Cells::Sma(cells) => {
-                    let cast = sma::cast::Cast::new(&topology.base, &cells[index], Engine::Sim);
-                    count_messages::<P2pNode, p2p::Setup>(cast.stage())
+                    let builder = sma::builder::ScenarioBuilder::new(
+                        &topology.base,
+                        &cells[index],
+                        Engine::Sim,
+                    );
+                    count_messages::<P2pNode, p2p::Setup>(builder.scenario())
                 }
             };
             let ratio = size.messages / counted;

@@ -54,7 +54,7 @@ impl Study {
 
 /// `cell.json`. Every later release must go on reading it. Its times are those of `events.csv`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Asked {
+pub struct CellSpec {
     pub design: String,
     pub study: Study,
     pub repeat: u32,
@@ -68,8 +68,10 @@ pub struct Asked {
     /// Whether every two players are within a tenth of that.
     pub is_even: bool,
     /// What is measured lies between these two.
-    pub warm: Time,
-    pub calm: Time,
+    #[serde(rename = "warm")]
+    pub measure_start: Time,
+    #[serde(rename = "calm")]
+    pub measure_end: Time,
     pub end: Time,
     /// One in this many states is logged by its observers.
     pub trace: u64,

@@ -12,7 +12,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::bad_input::refuse;
-use crate::experiment::Stage;
+use crate::experiment::Scenario;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -208,18 +208,18 @@ fn row(event: Event) -> Row {
 }
 
 /// What the nodes logged, and the crashes and restarts that they could not, in order of time.
-pub fn rows<S>(stage: &Stage<S>, events: Vec<(Time, NodeId, Event)>) -> Vec<Row> {
+pub fn rows<S>(scenario: &Scenario<S>, events: Vec<(Time, NodeId, Event)>) -> Vec<Row> {
     let stamp = |time_ns, node, row| Row {
         time_ns,
         node,
         ..row
     };
-    let first_lives = stage
+    let first_lives = scenario
         .nodes
         .iter()
         .zip(0..)
         .map(|(it, node)| (it.crash, node, Kind::Crash));
-    let later_lives = stage.restarts.iter().flat_map(|it| {
+    let later_lives = scenario.restarts.iter().flat_map(|it| {
         [
             (Some(it.at), it.node.0, Kind::Restart),
             (it.crash, it.node.0, Kind::Crash),

@@ -7,8 +7,8 @@ use anyhow::{Context, Result};
 use fairlag_nodes::Time;
 
 use super::Wiring;
-use super::disturbance::Punctuality;
-use super::vigil::Vigil;
+use super::disturbance::LatenessHistogram;
+use super::keep_awake::KeepAwake;
 use crate::topology::{Links, Network};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,14 +22,14 @@ pub(super) trait Impairment {
     /// The topology's changes count from this reading of the monotonic clock.
     fn count_changes_from(&mut self, origin: Time);
 
-    fn stop(self: Box<Self>) -> Result<Books>;
+    fn stop(self: Box<Self>) -> Result<LinkStats>;
 }
 
 /// A back end's own account of its work.
 #[derive(Default)]
-pub struct Books {
+pub struct LinkStats {
     /// Empty where the back end cannot tell.
-    pub punctuality: Punctuality,
+    pub histogram: LatenessHistogram,
     /// Frames that it had no time or room for, apart from the configured loss and queues.
     pub overloaded: u64,
 }
@@ -45,7 +45,9 @@ impl BackEnd {
             Links::Auto => Ok(match netem::try_kernel() {
                 Ok(()) => Self::Netem,
                 Err(reason) => {
-                    eprintln!("note: using userspace links, since netem cannot be set up: {reason}");
+                    eprintln!(
+                        "note: using userspace links, since netem cannot be set up: {reason}"
+                    );
                     Self::Userspace
                 }
             }),
@@ -73,11 +75,13 @@ impl BackEnd {
         network: &Network,
         seed: u64,
         wiring: &Wiring,
-        vigil: Vigil,
+        keep_awake: KeepAwake,
     ) -> Result<Box<dyn Impairment>> {
         Ok(match self {
             Self::Netem => Box::new(netem::start(network, seed, &wiring.router)?),
-            Self::Userspace => Box::new(userspace::start(network, seed, &wiring.router, vigil)?),
+            Self::Userspace => {
+                Box::new(userspace::start(network, seed, &wiring.router, keep_awake)?)
+            }
         })
     }
 }

@@ -16,12 +16,12 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::database::Database;
-use super::protocol::{self, Briefing, Order, Progress, Report};
+use super::protocol::{self, NodeConfig, Order, Progress, Report};
 use crate::lab::system::{self, Priority};
 
 const SOCKET_BUFFER: usize = 4 << 20;
 
-/// Reads a briefing, and runs that node until the harness kills it.
+/// Reads a configuration, and runs that node until the harness kills it.
 pub fn serve_node<N, S>() -> Result<()>
 where
     N: Node + From<S>,
@@ -29,13 +29,13 @@ where
     S: DeserializeOwned,
 {
     nix::sys::prctl::set_name(c"fairlag")?;
-    let briefing: Briefing<S> = protocol::read(stdin()).context("no briefing came")?;
+    let config: NodeConfig<S> = protocol::read(stdin()).context("no configuration came")?;
     let report = |report: Report<N::Event>| protocol::write(stdout(), &report);
-    let (address, identity) = (briefing.address, &briefing.identity);
-    let open = || briefing.database.as_deref().map(Database::open).transpose();
-    let mut node = N::from(briefing.setup);
+    let (address, identity) = (config.address, &config.identity);
+    let open = || config.database.as_deref().map(Database::open).transpose();
+    let mut node = N::from(config.setup);
     let (mut driver, database, epoch);
-    if let Some((at, incarnation)) = briefing.restart {
+    if let Some((at, incarnation)) = config.restart {
         report(Report::Listening)?;
         next_order()?;
         report(Report::Connected)?;
@@ -48,18 +48,18 @@ where
         database = open()?;
         let stored = database.as_ref().map(Database::events).transpose()?;
         node.recover(
-            at + briefing.clock_offset,
+            at + config.clock_offset,
             incarnation,
             stored.unwrap_or_default(),
         );
-        driver = Driver::<N>::new(listen(address)?, identity, briefing.peers)?;
+        driver = Driver::<N>::new(listen(address)?, identity, config.peers)?;
     } else {
         database = open()?;
         let socket = listen(address)?;
         report(Report::Listening)?;
         next_order()?;
-        let peers = briefing.peers.len();
-        driver = Driver::<N>::new(socket, identity, briefing.peers)?;
+        let peers = config.peers.len();
+        driver = Driver::<N>::new(socket, identity, config.peers)?;
         while !driver.connect(PULSE)? {
             report(Report::Waiting)?;
         }
@@ -74,26 +74,26 @@ where
         "starting at {} ns; SCHED_FIFO: {is_real_time}",
         epoch.nanos()
     );
-    let crash = briefing.crash.map(|at| epoch + (at - Time::ZERO));
+    let crash = config.crash.map(|at| epoch + (at - Time::ZERO));
     crash.map(Report::Doomed).map(report).transpose()?;
     let _fuse = crash.map(kill_at).transpose()?;
     let schedule = Schedule {
         epoch,
-        start: briefing.restart.map_or(Time::ZERO, |(at, _)| at),
-        end: briefing.end,
-        counted: briefing.counted,
-        clock_offset: briefing.clock_offset,
-        pulse_phase: briefing.pulse_phase,
+        start: config.restart.map_or(Time::ZERO, |(at, _)| at),
+        end: config.end,
+        counted: config.counted,
+        clock_offset: config.clock_offset,
+        pulse_phase: config.pulse_phase,
     };
-    let mut diary = Diary::<N> {
+    let mut sink = EventSink::<N> {
         database,
         epoch,
         is_doomed: crash.is_some(),
         progress: Progress::default(),
     };
-    let traffic = driver.run(node, schedule, &mut diary)?;
+    let traffic = driver.run(node, schedule, &mut sink)?;
     eprintln!("finished");
-    diary.pulse();
+    sink.pulse();
     report(Report::Finished(traffic))?;
     // Nodes that are still finishing need their acknowledgements.
     Ok(driver.wait_for(stdin())?)
@@ -134,7 +134,7 @@ fn next_order() -> Result<Order> {
     protocol::read(stdin())
 }
 
-struct Diary<N: Node> {
+struct EventSink<N: Node> {
     database: Option<Database>,
     epoch: Time,
     /// If so, events are reported before their messages leave, so that the kill loses none.
@@ -142,7 +142,7 @@ struct Diary<N: Node> {
     progress: Progress<N::Event>,
 }
 
-impl<N: Node<Event: Serialize>> Observer<N::Event> for Diary<N> {
+impl<N: Node<Event: Serialize>> Observer<N::Event> for EventSink<N> {
     fn events(&mut self, at: Time, events: Vec<N::Event>) {
         let durable = events
             .iter()

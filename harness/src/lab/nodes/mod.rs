@@ -18,13 +18,13 @@ use serde::de::DeserializeOwned;
 pub use child::serve_node;
 pub use processes::Logs;
 
-use super::disturbance::{Disturbance, Punctuality, Stalls};
+use super::disturbance::{Disturbance, LatenessHistogram, Stalls};
 use super::{Lab, Options, address};
-use crate::experiment::{Recording, Stage};
+use crate::experiment::{Recording, Scenario};
 use crate::results::record::STALL;
 use crate::topology::{Direction, Network};
 use processes::Processes;
-use protocol::{Briefing, Order, Report};
+use protocol::{NodeConfig, Order, Report};
 
 /// Above the ports that Linux hands out unasked, and those that people's programs choose.
 const FIRST_PORT: u16 = 61_000;
@@ -36,18 +36,18 @@ const CONNECTING: Span = Span::from_secs(60);
 
 /// Builds the network, and runs the nodes in it. `progress` is told the share of the time gone.
 pub fn play<S: Serialize, E: DeserializeOwned + Send + 'static>(
-    stage: &Stage<S>,
+    scenario: &Scenario<S>,
     cell: &str,
     options: &Options,
     logs: &Logs,
     progress: impl Fn(f64),
 ) -> Result<Recording<E>> {
-    let mut lab = Lab::build(stage.network, stage.seed, options)?;
-    lab.capture(&stage.network.hosts, Some(cell), options)?;
+    let mut lab = Lab::build(scenario.network, scenario.seed, options)?;
+    lab.capture(&scenario.network.hosts, Some(cell), options)?;
     let cross_traffic = options.cross_traffic.as_ref();
     let background = cross_traffic.map(|it| it.start(&lab, logs)).transpose()?;
-    let mut processes = start::<S, E>(stage, &lab, logs)?;
-    let delays = stage
+    let mut processes = start::<S, E>(scenario, &lab, logs)?;
+    let delays = scenario
         .network
         .paths
         .values()
@@ -57,25 +57,25 @@ pub fn play<S: Serialize, E: DeserializeOwned + Send + 'static>(
     processes.order_all(&Order::Connect)?;
     processes.gather("connect", limit, |_, it| matches!(it, Report::Connected))?;
 
-    let vigil = options.vigil();
-    vigil.keep_until(Time::MAX);
-    let epoch = monotonic() + NOTICE + NOTICE_PER_NODE * stage.nodes.len() as i64;
-    let length = stage.end - Time::ZERO;
-    lab.count_changes_from(epoch + (stage.warm - Time::ZERO));
+    let keep_awake = options.keep_awake();
+    keep_awake.keep_until(Time::MAX);
+    let epoch = monotonic() + NOTICE + NOTICE_PER_NODE * scenario.nodes.len() as i64;
+    let length = scenario.end - Time::ZERO;
+    lab.count_changes_from(epoch + (scenario.measure_start - Time::ZERO));
     processes.order_all(&Order::Start { epoch })?;
     let mut events = Vec::new();
-    let mut timers = Punctuality::default();
-    let mut traffic = vec![Traffic::default(); stage.nodes.len()];
+    let mut timers = LatenessHistogram::default();
+    let mut traffic = vec![Traffic::default(); scenario.nodes.len()];
     let mut lost = 0;
-    let lives = lives(stage);
+    let incarnations = incarnations(scenario);
     let origin = epoch - Time::ZERO;
-    let mut stalls = vec![Stalls::default(); lives.len()];
-    let starts = lives
+    let mut stalls = vec![Stalls::default(); incarnations.len()];
+    let starts = incarnations
         .iter()
         .map(|it| it.restart.map_or(Time::ZERO, |(at, _)| at));
     let mut last_reports: Vec<_> = starts.map(|at| at + origin).collect();
     processes.gather("finish", epoch + length + CONNECTING, |process, report| {
-        let id = lives[process.index()].node;
+        let id = incarnations[process.index()].node;
         progress((monotonic() - epoch).millis() / length.millis());
         match report {
             Report::Running(progress) => {
@@ -95,18 +95,18 @@ pub fn play<S: Serialize, E: DeserializeOwned + Send + 'static>(
     })?;
 
     // A node that was killed in a stall could not report it, but its next report was overdue.
-    for ((life, stalls), last) in lives.iter().zip(&mut stalls).zip(last_reports) {
-        let crash = life.crash.map(|at| at.min(stage.end) + origin);
+    for ((incarnation, stalls), last) in incarnations.iter().zip(&mut stalls).zip(last_reports) {
+        let crash = incarnation.crash.map(|at| at.min(scenario.end) + origin);
         if let Some(crash) = crash.filter(|&at| at - last > PULSE + STALL) {
             stalls.record(last, crash);
         }
     }
-    let names = lives
+    let names = incarnations
         .iter()
-        .map(|it| stage.nodes[it.node.index()].name.clone());
+        .map(|it| scenario.nodes[it.node.index()].name.clone());
 
     let overflowed = lab.wiring.overflowed_datagrams()?;
-    let books = lab.finish()?;
+    let stats = lab.finish()?;
     drop(processes);
     // A cell whose cross traffic failed did not measure what was asked.
     background.map_or(Ok(()), |mut it| it.check())?;
@@ -118,28 +118,32 @@ pub fn play<S: Serialize, E: DeserializeOwned + Send + 'static>(
         disturbance: Some(Disturbance {
             timers,
             nodes: names.zip(stalls).collect(),
-            links: books.punctuality,
-            lost: books.overloaded + overflowed + lost,
+            links: stats.histogram,
+            lost: stats.overloaded + overflowed + lost,
         }),
     })
 }
 
 /// One process of a node.
-struct Life {
+struct Incarnation {
     node: NodeId,
     restart: Option<(Time, u32)>,
     crash: Option<Time>,
 }
 
 /// The process of a restart is started with the others, so that its start disturbs nothing.
-fn lives<S>(stage: &Stage<S>) -> Vec<Life> {
-    let first = stage.nodes.iter().zip(0..).map(|(placed, index)| Life {
-        node: NodeId(index),
-        restart: None,
-        crash: placed.crash,
-    });
+fn incarnations<S>(scenario: &Scenario<S>) -> Vec<Incarnation> {
+    let first = scenario
+        .nodes
+        .iter()
+        .zip(0..)
+        .map(|(placed, index)| Incarnation {
+            node: NodeId(index),
+            restart: None,
+            crash: placed.crash,
+        });
     let mut incarnations = HashMap::new();
-    let later = stage.restarts.iter().map(|it| Life {
+    let later = scenario.restarts.iter().map(|it| Incarnation {
         node: it.node,
         restart: Some((
             it.at,
@@ -166,29 +170,33 @@ fn reordering(network: &Network) -> HashMap<Direction, Span> {
 }
 
 fn start<S: Serialize, E: DeserializeOwned + Send + 'static>(
-    stage: &Stage<S>,
+    scenario: &Scenario<S>,
     lab: &Lab,
     logs: &Logs,
 ) -> Result<Processes<E>> {
     let mut next_port = HashMap::new();
-    let addresses = stage.nodes.iter().map(|node| {
+    let addresses = scenario.nodes.iter().map(|node| {
         let port = next_port.entry(node.host).or_insert(FIRST_PORT);
         *port += 1;
         SocketAddr::from((address(node.host), *port))
     });
     let addresses: Vec<_> = addresses.collect();
-    let reordering = reordering(stage.network);
-    let way =
-        |from: NodeId, to: NodeId| (stage.nodes[from.index()].host, stage.nodes[to.index()].host);
+    let reordering = reordering(scenario.network);
+    let way = |from: NodeId, to: NodeId| {
+        (
+            scenario.nodes[from.index()].host,
+            scenario.nodes[to.index()].host,
+        )
+    };
     let peer = |of: NodeId, id: NodeId, dial| Peer {
         id,
-        name: stage.nodes[id.index()].name.clone(),
+        name: scenario.nodes[id.index()].name.clone(),
         address: addresses[id.index()],
         dial,
         reordering: reordering.get(&way(of, id)).copied().unwrap_or_default(),
     };
-    let mut peers = vec![Vec::new(); stage.nodes.len()];
-    for (node, id) in stage.nodes.iter().zip((0..).map(NodeId)) {
+    let mut peers = vec![Vec::new(); scenario.nodes.len()];
+    for (node, id) in scenario.nodes.iter().zip((0..).map(NodeId)) {
         for &dialled in &node.dials {
             peers[id.index()].push(peer(id, dialled, true));
             peers[dialled.index()].push(peer(dialled, id, false));
@@ -196,32 +204,33 @@ fn start<S: Serialize, E: DeserializeOwned + Send + 'static>(
     }
 
     let identity = Identity::generate()?;
-    let mut processes = Processes::new(stage.experiment);
+    let mut processes = Processes::new(scenario.experiment);
     let database = format!("{}/database.redb", logs.directory);
-    stage
+    scenario
         .durable
         .map(|_| logs.store.create(&database))
         .transpose()?;
-    for life in lives(stage) {
-        let index = life.node.index();
-        let (node, mut peers) = (&stage.nodes[index], peers[index].clone());
+    for incarnation in incarnations(scenario) {
+        let index = incarnation.node.index();
+        let (node, mut peers) = (&scenario.nodes[index], peers[index].clone());
         peers
             .iter_mut()
-            .for_each(|it| it.dial |= life.restart.is_some());
-        let briefing = Briefing {
+            .for_each(|it| it.dial |= incarnation.restart.is_some());
+        let config = NodeConfig {
             setup: &node.setup,
             address: addresses[index],
             identity: identity.clone(),
             peers,
-            counted: stage.warm..stage.calm,
-            end: stage.end,
-            crash: life.crash,
-            restart: life.restart,
-            database: (stage.durable == Some(life.node)).then(|| logs.store.path(&database)),
+            counted: scenario.measure_start..scenario.measure_end,
+            end: scenario.end,
+            crash: incarnation.crash,
+            restart: incarnation.restart,
+            database: (scenario.durable == Some(incarnation.node))
+                .then(|| logs.store.path(&database)),
             clock_offset: node.clock_offset,
-            pulse_phase: PULSE * index as i64 / stage.nodes.len() as i64,
+            pulse_phase: PULSE * index as i64 / scenario.nodes.len() as i64,
         };
-        processes.start(&node.name, (lab, node.host), logs, &briefing)?;
+        processes.start(&node.name, (lab, node.host), logs, &config)?;
     }
     Ok(processes)
 }

@@ -46,7 +46,7 @@ struct Process {
     /// From when its death is no fault.
     doomed: Time,
     /// A thread writes these, since a node that has hung may not read them.
-    orders: Sender<Vec<u8>>,
+    to_node: Sender<Vec<u8>>,
 }
 
 impl<E: DeserializeOwned + Send + 'static> Processes<E> {
@@ -66,7 +66,7 @@ impl<E: DeserializeOwned + Send + 'static> Processes<E> {
         name: &str,
         (lab, host): (&Lab, HostId),
         logs: &Logs,
-        briefing: &impl Serialize,
+        config: &impl Serialize,
     ) -> Result<()> {
         let id = NodeId(self.nodes.len() as u32);
         let safe = name.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
@@ -87,14 +87,14 @@ impl<E: DeserializeOwned + Send + 'static> Processes<E> {
         let mut child = started.with_context(|| format!("cannot start node `{name}`"))?;
 
         let (mut input, mut output) = (child.stdin.take(), child.stdout.take());
-        let (orders, to_write) = channel::<Vec<u8>>();
-        orders.send(protocol::encode(briefing)?)?;
+        let (to_node, to_write) = channel::<Vec<u8>>();
+        to_node.send(protocol::encode(config)?)?;
         self.nodes.push(Process {
             name: printable(name),
             log: logs.store.path(&log),
             child,
             doomed: Time::MAX,
-            orders,
+            to_node,
         });
         std::thread::Builder::new().spawn(move || -> Option<()> {
             let input = input.as_mut()?;
@@ -117,7 +117,7 @@ impl<E: DeserializeOwned + Send + 'static> Processes<E> {
         let bytes = protocol::encode(order)?;
         for node in &self.nodes {
             // A node that has died is noticed when its output ends.
-            drop(node.orders.send(bytes.clone()));
+            drop(node.to_node.send(bytes.clone()));
         }
         Ok(())
     }

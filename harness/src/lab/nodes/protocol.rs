@@ -12,11 +12,11 @@ use fairlag_nodes::{Span, Time};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::lab::disturbance::{Punctuality, Stalls};
+use crate::lab::disturbance::{LatenessHistogram, Stalls};
 
 /// The first thing that a node reads.
 #[derive(Serialize, Deserialize)]
-pub struct Briefing<S> {
+pub struct NodeConfig<S> {
     pub setup: S,
     pub address: SocketAddr,
     pub identity: Identity,
@@ -60,7 +60,7 @@ pub struct Progress<E> {
     /// When it was sent, on the monotonic clock.
     pub sent: Time,
     pub events: Vec<(Time, E)>,
-    pub timers: Punctuality,
+    pub timers: LatenessHistogram,
     pub stalls: Stalls,
     /// Packets that its socket or QUIC lost, and connections that failed.
     pub lost: u64,
@@ -71,7 +71,7 @@ impl<E> Default for Progress<E> {
         Self {
             sent: Time::ZERO,
             events: Vec::new(),
-            timers: Punctuality::default(),
+            timers: LatenessHistogram::default(),
             stalls: Stalls::default(),
             lost: 0,
         }

@@ -3,16 +3,16 @@
 pub mod font;
 mod frame;
 mod panel;
-mod pen;
 mod placed;
 mod raster;
 mod scale;
 mod sheet;
+mod style;
 
 use super::figure::{Figure, Look, Reference, Series};
-use pen::Pen;
 use plotters::style::text_anchor::HPos;
 use sheet::{FAINT_INK, INK, Sheet};
+use style::SeriesStyle;
 
 /// Lengths are in units of a third of a CSS pixel, because plotters takes whole numbers only.
 const WIDTH: f64 = 2400.0;
@@ -84,10 +84,10 @@ fn draw_body(sheet: &mut Sheet, figure: &Figure, mut top: f64, columns: usize, w
     key.draw(sheet, top, width)
 }
 
-/// The pen for each name in a figure.
+/// The style for each name in a figure.
 struct Key<'a> {
-    series: Vec<(&'a str, Pen)>,
-    references: Vec<(&'a str, Pen)>,
+    series: Vec<(&'a str, SeriesStyle)>,
+    references: Vec<(&'a str, SeriesStyle)>,
     has_noisy_points: bool,
 }
 
@@ -101,12 +101,15 @@ impl<'a> Key<'a> {
                         family: series.len(),
                         variant: series.len(),
                     };
-                    series.push((&*one.name, Pen::new(one.look.unwrap_or(own), one.trace)));
+                    series.push((
+                        &*one.name,
+                        SeriesStyle::new(one.look.unwrap_or(own), one.trace),
+                    ));
                 }
             }
             for Reference::X(_, name) | Reference::Y(_, name) in &panel.references {
                 if find(&references, name).is_none() {
-                    references.push((&**name, Pen::reference(references.len())));
+                    references.push((&**name, SeriesStyle::reference(references.len())));
                 }
             }
         }
@@ -119,11 +122,11 @@ impl<'a> Key<'a> {
     }
 
     /// None for a name that has no points.
-    fn pen(&self, series: &Series) -> Option<Pen> {
+    fn style(&self, series: &Series) -> Option<SeriesStyle> {
         find(&self.series, &series.name)
     }
 
-    fn reference_pen(&self, name: &str) -> Pen {
+    fn reference_style(&self, name: &str) -> SeriesStyle {
         find(&self.references, name).expect("the key was made from this figure")
     }
 
@@ -133,7 +136,7 @@ impl<'a> Key<'a> {
         const GAP: f64 = 20.0;
         let all = self.series.iter().chain(&self.references);
         let named = all.filter(|(name, _)| !name.is_empty());
-        let mut entries: Vec<_> = named.map(|&(name, pen)| (name, Some(pen))).collect();
+        let mut entries: Vec<_> = named.map(|&(name, style)| (name, Some(style))).collect();
         entries.extend(self.has_noisy_points.then_some(("noisy", None)));
         let longest = entries.iter().map(|(name, _)| font::width(name, BODY));
         let room = longest.fold(0.0, f64::max).min(width - SAMPLE - 4.0 * GAP);
@@ -141,12 +144,12 @@ impl<'a> Key<'a> {
         let rows = entries.len().div_ceil(((width / each) as usize).max(1));
         let columns = entries.len().div_ceil(rows.max(1));
         let left = MARGIN + (width - each * columns as f64) / 2.0 + GAP;
-        for (index, (name, pen)) in entries.into_iter().enumerate() {
+        for (index, (name, style)) in entries.into_iter().enumerate() {
             let x = left + each * (index / rows) as f64;
             let y = top + LINE * ((index % rows) as f64 + 0.5);
-            match pen {
-                Some(pen) => pen.sample(sheet, (x, y), SAMPLE),
-                None => pen::ring(sheet, (x + SAMPLE - GAP, y)),
+            match style {
+                Some(style) => style.sample(sheet, (x, y), SAMPLE),
+                None => style::ring(sheet, (x + SAMPLE - GAP, y)),
             }
             let name = font::shorten(name, BODY, room);
             sheet.text(&name, (x + SAMPLE + GAP, y), BODY, HPos::Left);
@@ -155,10 +158,11 @@ impl<'a> Key<'a> {
     }
 }
 
-fn find(pens: &[(&str, Pen)], name: &str) -> Option<Pen> {
-    pens.iter()
+fn find(styles: &[(&str, SeriesStyle)], name: &str) -> Option<SeriesStyle> {
+    styles
+        .iter()
         .find(|(known, _)| *known == name)
-        .map(|&(_, pen)| pen)
+        .map(|&(_, style)| style)
 }
 
 #[cfg(test)]

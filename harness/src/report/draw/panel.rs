@@ -34,7 +34,7 @@ pub fn draw(sheet: &mut Sheet, panel: &Panel, key: &Key, corner: Spot, size: (f6
             Reference::Y(y, name) => (name, frame.level(*y)),
         };
         if ends.iter().all(|(x, y)| x.is_finite() && y.is_finite()) {
-            key.reference_pen(name).line(sheet, &ends);
+            key.reference_style(name).line(sheet, &ends);
             lines.push(ends);
         }
     }
@@ -46,7 +46,13 @@ pub fn draw(sheet: &mut Sheet, panel: &Panel, key: &Key, corner: Spot, size: (f6
             // Series stand side by side within a category.
             let width = 0.6 / panel.series.len() as f64;
             let aside = width * (index as f64 + 0.5) - 0.3;
-            Some(Placed::new(series, key.pen(series)?, &frame, aside, width))
+            Some(Placed::new(
+                series,
+                key.style(series)?,
+                &frame,
+                aside,
+                width,
+            ))
         });
     let placed: Vec<_> = placed.collect();
     placed

@@ -3,9 +3,9 @@
 use plotters::style::text_anchor::HPos;
 
 use super::frame::Frame;
-use super::pen::{Pen, ring};
 use super::scale::Scale;
 use super::sheet::{INK, Sheet, Spot};
+use super::style::{SeriesStyle, ring};
 use super::{SMALL, TICK, font};
 use crate::report::{Point, Reading, Series, Trace};
 
@@ -13,7 +13,7 @@ const WIDEST_BAR: f64 = 200.0;
 
 /// A series whose coordinates are places on the sheet.
 pub struct Placed {
-    pen: Pen,
+    style: SeriesStyle,
     trace: Trace,
     /// Of a bar.
     half_width: f64,
@@ -23,7 +23,7 @@ pub struct Placed {
 impl Placed {
     /// Within a category, the series has a lane of this `width`, whose middle is `aside` of the
     /// category's.
-    pub fn new(series: &Series, pen: Pen, frame: &Frame, aside: f64, width: f64) -> Self {
+    pub fn new(series: &Series, style: SeriesStyle, frame: &Frame, aside: f64, width: f64) -> Self {
         let place = |at: Reading, scale: &Scale, to: &dyn Fn(f64) -> f64| {
             let shift = if scale.categorical { aside } else { 0.0 };
             let [value, low, high] = [at.value, at.low, at.high]
@@ -37,7 +37,7 @@ impl Placed {
             ..point.clone()
         });
         Self {
-            pen,
+            style,
             trace: series.trace,
             half_width: (frame.across(width / 2.0) - frame.across(0.0)).min(WIDEST_BAR / 2.0),
             points: points.collect(),
@@ -53,11 +53,11 @@ impl Placed {
 
     /// Draws what lies under the lines and markers of every series: bars, and intervals.
     pub fn draw_background(&self, sheet: &mut Sheet, frame: &Frame) {
-        let mut colour = self.pen.colour;
+        let mut colour = self.style.colour;
         if self.trace == Trace::Bars {
             for (x, y) in self.spots() {
                 let corner = (x + self.half_width, frame.down(0.0));
-                self.pen.bar(sheet, (x - self.half_width, y), corner);
+                self.style.bar(sheet, (x - self.half_width, y), corner);
             }
             colour = INK;
         }
@@ -93,21 +93,21 @@ impl Placed {
         for point in self.points.iter().filter(|point| point.is_noisy) {
             ring(sheet, (point.x.value, point.y.value));
         }
-        self.pen.line(sheet, &spots);
+        self.style.line(sheet, &spots);
         if self.trace != Trace::Curve || spots.len() == 1 {
             return spots
                 .into_iter()
-                .for_each(|spot| self.pen.marker(sheet, spot));
+                .for_each(|spot| self.style.marker(sheet, spot));
         }
         // Curves crowd together where they are level, so most markers go on the slopes.
         let spacing = (frame.bottom - frame.top) / 3.0;
-        let mut ahead = spacing * self.pen.phase;
+        let mut ahead = spacing * self.style.phase;
         for pair in spots.windows(2) {
             let (dx, dy) = (pair[1].0 - pair[0].0, pair[1].1 - pair[0].1);
             let length = (dx / 6.0).hypot(dy);
             while ahead < length {
                 let part = ahead / length;
-                self.pen
+                self.style
                     .marker(sheet, (pair[0].0 + dx * part, pair[0].1 + dy * part));
                 ahead += spacing;
             }

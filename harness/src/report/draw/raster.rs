@@ -183,7 +183,7 @@ fn trace(path: &mut PathBuilder, letter: char, (left, baseline): (f64, f64), siz
     };
     let unit = font::unit(size) as f32;
     let place = |at: ab_glyph::Point| (left as f32 + at.x * unit, baseline as f32 - at.y * unit);
-    let mut pen = None;
+    let mut style = None;
     for curve in font::FONT
         .outline(glyph)
         .iter()
@@ -200,7 +200,7 @@ fn trace(path: &mut PathBuilder, letter: char, (left, baseline): (f64, f64), siz
             OutlineCurve::Cubic(from, first, second, to) => [from, first, second, to],
         }
         .map(place);
-        if pen.replace(to) != Some(from) {
+        if style.replace(to) != Some(from) {
             path.move_to(from.0, from.1);
         }
         path.cubic_to(first.0, first.1, second.0, second.1, to.0, to.1);

@@ -1,10 +1,10 @@
 //! An event log in memory: its rows joined into actions and updates.
 
 mod gather;
-mod habits;
 mod ids;
 mod layout;
 mod read;
+mod truncation;
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use super::Place;
 use super::gather::Rows;
-use super::habits::Habits;
 use super::layout::{self, Layout};
+use super::truncation::TruncationDetector;
 use crate::bad_input::BadInput;
 use crate::sheet::{self, Ending, Sheet};
 
@@ -33,7 +33,7 @@ pub fn file(path: &Path, file: u32, rows: &mut Rows) -> Result<(), BadInput> {
         );
         return Err(sheet.blame(title.line, problem));
     }
-    let (mut habits, before) = (Habits::default(), rows.count());
+    let (mut truncation, before) = (TruncationDetector::default(), rows.count());
     while sheet.next(&mut line)? {
         let place = Place {
             file,
@@ -42,9 +42,9 @@ pub fn file(path: &Path, file: u32, rows: &mut Rows) -> Result<(), BadInput> {
         let bare = line.ending == Ending::Bare;
         match layout.row(&line, place) {
             _ if line.ending == Ending::Cut => rows.note_cut_line(place),
-            Ok(row) if bare && habits.is_cut(&layout, &line, &row) => rows.note_cut_line(place),
+            Ok(row) if bare && truncation.is_cut(&layout, &line, &row) => rows.note_cut_line(place),
             Ok(row) => {
-                habits.learn(&layout, &line, &row);
+                truncation.learn(&layout, &line, &row);
                 rows.add(&row)?;
             }
             Err(_) if layout.is_comment(&line) => {}
@@ -53,7 +53,10 @@ pub fn file(path: &Path, file: u32, rows: &mut Rows) -> Result<(), BadInput> {
             // Files that were joined keep their headers.
             Err(_) if layout::is_header(&line) => {
                 if !line.cells().eq(layout.header.cells()) {
-                    (layout, habits) = (read_header(&line, &sheet, rows)?, Habits::default());
+                    (layout, truncation) = (
+                        read_header(&line, &sheet, rows)?,
+                        TruncationDetector::default(),
+                    );
                 }
             }
             Err(fault) => return Err(sheet.blame(line.line, fault.problem)),

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use super::message::{Heartbeat, Routed};
 use super::pastry::Pastry;
 use super::record::{Record, Records};
-use super::step::{Beat, Step};
+use super::step::{Periodic, Step};
 use super::{Area, Event, Key, Member, Message, RETRY, SERVER, View};
 use crate::node::NodeId;
 use crate::{Span, Time};
@@ -37,9 +37,9 @@ pub(super) struct Manager {
     /// Somebody has sealed the current epoch.
     is_broken: bool,
     phase: Phase,
-    retry: Beat,
-    reminding: Beat,
-    greeting: Beat,
+    retry: Periodic,
+    reminding: Periodic,
+    greeting: Periodic,
 }
 
 #[derive(Clone)]
@@ -72,14 +72,15 @@ impl Manager {
             has_changes: false,
             is_broken: false,
             phase: Phase::Asking,
-            retry: Beat::AT_ONCE,
-            reminding: Beat::AT_ONCE,
-            greeting: Beat::AT_ONCE,
+            retry: Periodic::AT_ONCE,
+            reminding: Periodic::AT_ONCE,
+            greeting: Periodic::AT_ONCE,
         }
     }
 
     pub fn hear(&mut self, beat: Heartbeat, step: &mut Step) {
-        self.roster.hear(beat.member, beat.wish, step.now);
+        self.roster
+            .hear(beat.member, beat.membership_request, step.now);
         if let Some(view) = &self.view {
             if beat.installed >= view.epoch {
                 self.uninstalled.remove(&beat.member);
@@ -159,7 +160,7 @@ impl Manager {
     }
 
     fn enter(&mut self, phase: Phase) {
-        (self.phase, self.retry) = (phase, Beat::AT_ONCE);
+        (self.phase, self.retry) = (phase, Periodic::AT_ONCE);
     }
 
     fn seal(&mut self, step: &Step) {
@@ -174,7 +175,7 @@ impl Manager {
     fn wants_change(&self, pastry: &Pastry, step: &Step) -> bool {
         let Some(view) = &self.view else { return false };
         let next = self.roster.next(view, pastry, step);
-        let last_save = Some(step.world.calm + LAST_SAVE).filter(|&it| self.adopted < it);
+        let last_save = Some(step.world.measure_end + LAST_SAVE).filter(|&it| self.adopted < it);
         let save_at = (self.adopted + step.world.checkpoint).min(last_save.unwrap_or(Time::MAX));
         (&next.residents, &next.agents, next.donor) != (&view.residents, &view.agents, view.donor)
             || (self.has_changes && save_at <= step.now)
@@ -211,7 +212,7 @@ impl Manager {
         }
         (self.view, self.adopted) = (Some(view), step.now);
         (self.has_changes, self.is_broken) = (false, false);
-        self.reminding = Beat::AT_ONCE;
+        self.reminding = Periodic::AT_ONCE;
         self.enter(Phase::Idle);
     }
 
@@ -284,7 +285,7 @@ impl Manager {
         let is_silent = |it: &Member| self.roster.is_silent(*it, now);
         let has_waited = collection.until <= step.now || unsealed.iter().all(is_silent);
         if has_waited && !std::mem::replace(&mut collection.is_committing, true) {
-            self.retry = Beat::AT_ONCE;
+            self.retry = Periodic::AT_ONCE;
         }
         if !self
             .retry

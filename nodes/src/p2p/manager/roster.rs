@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::Time;
-use crate::p2p::message::Wish;
+use crate::p2p::message::MembershipRequest;
 use crate::p2p::pastry::Pastry;
 use crate::p2p::step::Step;
 use crate::p2p::view::{Resident, Views};
@@ -22,11 +22,16 @@ pub struct Roster {
 }
 
 impl Roster {
-    pub fn hear(&mut self, member: Member, wish: Option<Wish>, now: Time) {
+    pub fn hear(
+        &mut self,
+        member: Member,
+        membership_request: Option<MembershipRequest>,
+        now: Time,
+    ) {
         self.heard.entry(member).and_modify(|it| *it = now);
         self.shunned.remove(&member);
-        match wish {
-            Some(Wish::Join { player, parking }) => {
+        match membership_request {
+            Some(MembershipRequest::Join { player, parking }) => {
                 self.arrivals.retain(|it| it.player != player);
                 self.arrivals.push(Resident {
                     member,
@@ -34,10 +39,10 @@ impl Roster {
                     parking,
                 });
             }
-            Some(Wish::Remove { player, parking }) => {
+            Some(MembershipRequest::Remove { player, parking }) => {
                 self.departures.insert((player, parking));
             }
-            Some(Wish::Retire) => drop(self.shunned.insert(member)),
+            Some(MembershipRequest::Retire) => drop(self.shunned.insert(member)),
             None => {}
         }
     }

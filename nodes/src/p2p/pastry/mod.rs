@@ -8,7 +8,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::message::Routed;
-use super::step::{Beat, Step};
+use super::step::{Periodic, Step};
 use super::{Key, Member, RETRY};
 use crate::node::NodeId;
 use crate::{Span, Time};
@@ -29,7 +29,7 @@ pub enum Message {
     Hop {
         to: Key,
         serial: u32,
-        letter: Letter,
+        envelope: Envelope,
     },
     Taken {
         serial: u32,
@@ -61,7 +61,7 @@ pub enum Why {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Letter {
+pub struct Envelope {
     pub key: Key,
     pub hops: u8,
     pub content: Routed,
@@ -72,19 +72,19 @@ pub(super) struct Pastry {
     routes: Routes,
     is_joined: bool,
     /// Letters that came before we had joined.
-    waiting: Vec<Letter>,
+    waiting: Vec<Envelope>,
     /// Hops that are not yet acknowledged, with when to give up on them.
-    unacknowledged: BTreeMap<u32, (Time, Member, Letter)>,
+    unacknowledged: BTreeMap<u32, (Time, Member, Envelope)>,
     serial: u32,
-    /// Others still recommend them, and a letter could wait for two of them in turn for ever.
+    /// Others still recommend them, and an envelope could wait for two of them in turn for ever.
     suspects: BTreeMap<Member, Time>,
-    exchange: Beat,
+    exchange: Periodic,
     /// Since the last exchange.
     probed: Vec<Member>,
     /// Probed in turn for ever, so that the two rings of a healed partition find each other.
     missed: VecDeque<Member>,
     /// The letters that have ended here.
-    pub delivered: Vec<Letter>,
+    pub delivered: Vec<Envelope>,
 }
 
 fn send(step: &mut Step, to: NodeId, message: Message) {
@@ -100,7 +100,7 @@ impl Pastry {
             unacknowledged: BTreeMap::new(),
             serial: 0,
             suspects: BTreeMap::new(),
-            exchange: Beat::AT_ONCE,
+            exchange: Periodic::AT_ONCE,
             probed: Vec::new(),
             missed: VecDeque::new(),
             delivered: Vec::new(),
@@ -122,13 +122,21 @@ impl Pastry {
     /// Routes to our own id through `contact`.
     pub fn join(&mut self, contact: Member, step: &mut Step) {
         self.miss(contact);
-        let letter = Letter {
+        let envelope = Envelope {
             key: step.me.id,
             hops: 0,
             content: Routed::Join(step.me),
         };
         let (to, serial) = (contact.id, 0);
-        send(step, contact.node, Message::Hop { to, serial, letter });
+        send(
+            step,
+            contact.node,
+            Message::Hop {
+                to,
+                serial,
+                envelope,
+            },
+        );
     }
 
     /// Counts as joined from now on, if need be as a ring of one, and says so to all it knows.
@@ -139,10 +147,10 @@ impl Pastry {
             let known = self.routes.rows_for(member.id, row);
             send(step, member.node, Message::Known(known));
         }
-        self.exchange = Beat(step.now + EXCHANGE);
+        self.exchange = Periodic(step.now + EXCHANGE);
         self.tell(self.leaves(), Why::Probe, step);
-        for letter in std::mem::take(&mut self.waiting) {
-            self.forward(letter, step);
+        for envelope in std::mem::take(&mut self.waiting) {
+            self.forward(envelope, step);
         }
     }
 
@@ -154,7 +162,7 @@ impl Pastry {
 
     pub fn route(&mut self, key: Key, content: Routed, step: &mut Step) {
         let hops = 0;
-        self.forward(Letter { key, hops, content }, step);
+        self.forward(Envelope { key, hops, content }, step);
     }
 
     /// Takes note of a node that we have only heard of. It becomes a leaf once it has answered,
@@ -168,13 +176,17 @@ impl Pastry {
 
     pub fn handle(&mut self, from: NodeId, message: Message, step: &mut Step) {
         match message {
-            Message::Hop { to, serial, letter } if to == step.me.id => {
+            Message::Hop {
+                to,
+                serial,
+                envelope,
+            } if to == step.me.id => {
                 send(step, from, Message::Taken { serial });
-                if let Routed::Join(joiner) = letter.content {
+                if let Routed::Join(joiner) = envelope.content {
                     let known = self.routes.rows_for(joiner.id, 0);
                     send(step, joiner.node, Message::Known(known));
                 }
-                self.forward(letter, step);
+                self.forward(envelope, step);
             }
             Message::Hop { .. } => {}
             Message::Taken { serial } => drop(self.unacknowledged.remove(&serial)),
@@ -220,16 +232,16 @@ impl Pastry {
             self.routes.forget(leaf);
             self.miss(leaf);
         }
-        let is_overdue = |_: &u32, hop: &mut (Time, Member, Letter)| hop.0 <= step.now;
+        let is_overdue = |_: &u32, hop: &mut (Time, Member, Envelope)| hop.0 <= step.now;
         let overdue: Vec<_> = self.unacknowledged.extract_if(.., is_overdue).collect();
-        for (_, (_, next, letter)) in overdue {
+        for (_, (_, next, envelope)) in overdue {
             // A leaf is tried until it is dropped. Going round it could end at the wrong node.
             if !self.routes.is_leaf(next) {
                 self.routes.forget(next);
                 self.suspects.insert(next, step.now + SUSPICION);
                 self.refill(step.me.id.prefix_with(next.id), step);
             }
-            self.forward(letter, step);
+            self.forward(envelope, step);
         }
         if self.exchange.is_due(step.now, EXCHANGE) {
             self.probed.clear();
@@ -271,29 +283,29 @@ impl Pastry {
         }
     }
 
-    fn forward(&mut self, letter: Letter, step: &mut Step) {
+    fn forward(&mut self, envelope: Envelope, step: &mut Step) {
         if !self.is_joined {
-            if matches!(letter.content, Routed::Join(_)) && self.waiting.len() < 1000 {
-                self.waiting.push(letter);
+            if matches!(envelope.content, Routed::Join(_)) && self.waiting.len() < 1000 {
+                self.waiting.push(envelope);
             }
             return;
         }
-        match (self.routes.next_hop(letter.key), &letter.content) {
+        match (self.routes.next_hop(envelope.key), &envelope.content) {
             (None, &Routed::Join(joiner)) => self.tell([joiner], Why::Joined, step),
-            (None, _) => self.delivered.push(letter),
-            (Some(_), _) if letter.hops >= MOST_HOPS => {}
+            (None, _) => self.delivered.push(envelope),
+            (Some(_), _) if envelope.hops >= MOST_HOPS => {}
             (Some(next), _) => {
                 self.serial = self.serial.wrapping_add(1).max(1);
                 let hop = Message::Hop {
                     to: next.id,
                     serial: self.serial,
-                    letter: Letter {
-                        hops: letter.hops + 1,
-                        ..letter.clone()
+                    envelope: Envelope {
+                        hops: envelope.hops + 1,
+                        ..envelope.clone()
                     },
                 };
                 send(step, next.node, hop);
-                let pending = (step.now + RETRY, next, letter);
+                let pending = (step.now + RETRY, next, envelope);
                 self.unacknowledged.insert(self.serial, pending);
             }
         }

@@ -4,7 +4,7 @@ use fairlag_nodes::game::{Event, Filter, Object, ObjectId, Point, TargetId};
 use fairlag_nodes::{Span, Time};
 
 use crate::experiment::Recording;
-use crate::experiment::contest::cast::Cast;
+use crate::experiment::contest::builder::ScenarioBuilder;
 
 /// By player.
 pub struct Views(Vec<Viewer>);
@@ -20,16 +20,16 @@ struct Viewer {
 
 impl Views {
     /// None in the paper's experiment, where everyone sees everything.
-    pub fn of(cast: &Cast, recording: &Recording<Event>) -> Option<Self> {
-        let (workload, timetable) = (&cast.game.workload, &cast.timetable);
-        if cast.seating.regions.len() == 1 && workload.tanks.is_none() {
+    pub fn of(builder: &ScenarioBuilder, recording: &Recording<Event>) -> Option<Self> {
+        let (workload, timetable) = (&builder.game.workload, &builder.timetable);
+        if builder.placement.regions.len() == 1 && workload.tanks.is_none() {
             return None;
         }
-        let viewers = cast.seating.players.iter().map(|player| Viewer {
+        let viewers = builder.placement.players.iter().map(|player| Viewer {
             views: Vec::new(),
             trip: timetable.patience,
             slowest_reaction: player.reaction.unwrap_or(workload.reaction).1,
-            leave: player.leave.map(|leave| timetable.warm + leave),
+            leave: player.leave.map(|leave| timetable.measure_start + leave),
         });
         let mut viewers: Vec<_> = viewers.collect();
         for (time, _, event) in &recording.events {

@@ -15,7 +15,7 @@ use crate::experiment::contest::cell::without_repeat;
 use crate::experiment::stalls::Stalls;
 use crate::results::record::{Cell, Done, Engine, Run, Seat};
 use crate::results::{CellFiles, Store};
-use crate::score::{Clocks, Fared, Log, Score, Summary};
+use crate::score::{Clocks, Log, PlayerSummary, Score, Summary};
 
 /// The run's cells in the sweep's order, each with its repeats pooled.
 pub fn cells(store: &Store, run: &Run) -> Result<Vec<Scored>> {
@@ -29,7 +29,7 @@ pub fn cells(store: &Store, run: &Run) -> Result<Vec<Scored>> {
     let loader = Loader {
         store,
         engine: run.engine,
-        seatings: Mutex::default(),
+        placements: Mutex::default(),
     };
     in_parallel(&groups, |names| {
         in_parallel(names, |name| loader.score(name)).map(Scored::across)
@@ -54,7 +54,7 @@ struct Loader<'a> {
     store: &'a Store,
     engine: Engine,
     /// Most cells seat their players as some other does.
-    seatings: Mutex<HashSet<Arc<[Seat]>>>,
+    placements: Mutex<HashSet<Arc<[Seat]>>>,
 }
 
 impl Loader<'_> {
@@ -113,7 +113,7 @@ impl Loader<'_> {
 
     fn share(&self, seats: Vec<Seat>) -> Arc<[Seat]> {
         let mut known = self
-            .seatings
+            .placements
             .lock()
             .expect("no thread panics with this lock");
         let shared = known.get(&seats[..]).cloned();
@@ -144,7 +144,12 @@ struct Unscored<'a> {
 impl Unscored<'_> {
     /// The cell with all that follows from the score of its log, or of a part of it.
     fn with(&self, score: Score) -> Scored {
-        let fared = |seat: &Seat| score.player(&seat.name).map(Fared::of).unwrap_or_default();
+        let player_summary = |seat: &Seat| {
+            score
+                .player(&seat.name)
+                .map(PlayerSummary::of)
+                .unwrap_or_default()
+        };
         let teams = score.teams.iter();
         Scored {
             name: self.name.to_owned(),
@@ -157,8 +162,10 @@ impl Unscored<'_> {
             noise: Vec::new(),
             without_disturbed: None,
             groups: Groups::of(self.seats, self.log, &score),
-            players: self.seats.iter().map(fared).collect(),
-            teams: teams.map(|it| (it.name.clone(), Fared::of(it))).collect(),
+            players: self.seats.iter().map(player_summary).collect(),
+            teams: teams
+                .map(|it| (it.name.clone(), PlayerSummary::of(it)))
+                .collect(),
             cheaters: None,
             gap: gap(self.seats, &score),
             world: None,
@@ -182,7 +189,7 @@ fn gap(seats: &[Seat], score: &Score) -> Option<Gap> {
     })
 }
 
-fn cheaters(mut log: Log, seats: &[Seat]) -> Option<Fared> {
+fn cheaters(mut log: Log, seats: &[Seat]) -> Option<PlayerSummary> {
     seats.iter().find(|seat| seat.cheats)?;
     for seat in seats {
         log.assign_team(&seat.name, if seat.cheats { "cheats" } else { "honest" });
@@ -191,5 +198,5 @@ fn cheaters(mut log: Log, seats: &[Seat]) -> Option<Fared> {
     teams
         .iter()
         .find(|team| team.name == "cheats")
-        .map(Fared::of)
+        .map(PlayerSummary::of)
 }

@@ -7,7 +7,7 @@ use super::groups::Groups;
 use super::scored::{Gap, Scored};
 use super::world::World;
 use crate::results::record::{Done, Lateness};
-use crate::score::{Fared, Repeats, Summary};
+use crate::score::{PlayerSummary, Repeats, Summary};
 
 impl Scored {
     /// There must be at least one of `repeats`.
@@ -16,11 +16,12 @@ impl Scored {
             return repeats.remove(0);
         }
         let (first, each) = (&repeats[0], || repeats.iter());
-        let player = |seat| Fared::across(each().filter_map(|it| it.players.get(seat).copied()));
+        let player =
+            |seat| PlayerSummary::across(each().filter_map(|it| it.players.get(seat).copied()));
         let teams = || each().flat_map(|it| &it.teams);
         let team = |name: &String| {
             let own = teams().filter(|team| &team.0 == name).map(|team| team.1);
-            (name.clone(), Fared::across(own))
+            (name.clone(), PlayerSummary::across(own))
         };
         let cheaters = || each().filter_map(|it| it.cheaters.as_deref().copied());
         let mut pooled = Self {
@@ -42,7 +43,9 @@ impl Scored {
                 .into_iter()
                 .map(team)
                 .collect(),
-            cheaters: cheaters().next().map(|_| Fared::across(cheaters()).into()),
+            cheaters: cheaters()
+                .next()
+                .map(|_| PlayerSummary::across(cheaters()).into()),
             gap: gap(&repeats),
             world: World::across(&each().flat_map(|it| &it.world).collect::<Vec<_>>()),
             repeats: Vec::new(),

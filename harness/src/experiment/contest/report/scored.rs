@@ -7,7 +7,7 @@ use fairlag_nodes::Span;
 use super::groups::Groups;
 use super::world::World;
 use crate::results::record::{Cell, Done, Seat, Setting, Study};
-use crate::score::{Average, Estimate, Fared, Repeats, Spreads, Summary};
+use crate::score::{Average, Estimate, PlayerSummary, Repeats, Spreads, Summary};
 
 /// With repeats, its counts are totals over them and its measures are means.
 #[derive(Clone)]
@@ -29,10 +29,10 @@ pub struct Scored {
     pub without_disturbed: Option<Box<Scored>>,
     pub groups: Groups,
     /// One for each seat.
-    pub players: Vec<Fared>,
-    pub teams: Vec<(String, Fared)>,
+    pub players: Vec<PlayerSummary>,
+    pub teams: Vec<(String, PlayerSummary)>,
     /// All who cheat, as one side.
-    pub cheaters: Option<Box<Fared>>,
+    pub cheaters: Option<Box<PlayerSummary>>,
     pub gap: Option<Gap>,
     pub world: Option<World>,
     /// Each with no more than its row of a summary needs. Empty for a cell that was played once.

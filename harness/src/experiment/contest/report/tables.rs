@@ -13,7 +13,7 @@ use crate::report::{Table, Verdict};
 use crate::results::Store;
 use crate::results::record::Setting;
 use crate::score::columns::{self, STANDING, SUMMARY};
-use crate::score::{Fared, Repeats};
+use crate::score::{PlayerSummary, Repeats};
 
 pub fn save(store: &Store, report: &Report, verdicts: &Verdicts) -> Result<()> {
     let tables = Tables {
@@ -140,10 +140,13 @@ impl Tables<'_> {
     fn teams(&self) -> Result<()> {
         let teams = |scored: &Scored| scored.teams.clone();
         self.per_cell("teams.csv", teams, |scored, team| {
-            let (name, fared) = team.unzip();
-            standing(Row::of(scored).with("team", name), fared)
+            let (name, player_summary) = team.unzip();
+            standing(Row::of(scored).with("team", name), player_summary)
                 .with("trust", scored.trust())
-                .with("participation", fared.and_then(|it| it.participation))
+                .with(
+                    "participation",
+                    player_summary.and_then(|it| it.participation),
+                )
         })
     }
 
@@ -221,8 +224,8 @@ impl Tables<'_> {
     }
 }
 
-fn standing(row: Row, fared: Option<Fared>) -> Row {
-    row.with_all(STANDING, &fared.unwrap_or_default())
+fn standing(row: Row, player_summary: Option<PlayerSummary>) -> Row {
+    row.with_all(STANDING, &player_summary.unwrap_or_default())
 }
 
 /// `locate` adds the columns that say where the cell is saved.

@@ -73,8 +73,10 @@ fn low_participation(scored: &Scored) -> Option<f64> {
 /// Names the players who missed many contests, if any did.
 pub fn absences(scored: &Scored) -> Option<String> {
     let players = scored.seats.iter().zip(&scored.players);
-    let absent = players.filter_map(|(seat, fared)| {
-        let share = fared.participation.filter(|&it| is_low_participation(it))?;
+    let absent = players.filter_map(|(seat, player_summary)| {
+        let share = player_summary
+            .participation
+            .filter(|&it| is_low_participation(it))?;
         let percent = (100.0 * rounded_down(share) + 1e-9).floor();
         Some(format!(
             "`{}` entered only {percent}% of their contests",

@@ -21,7 +21,7 @@ fn under_loss_every_policy_plays_on_converges_and_counts_what_was_lost() {
                 paper(policy.name(), 100, "").replace("jitter =", &format!("{loss}, jitter ="));
             let played = play(&source);
             let score = &played.score;
-            played.assert_no_deed_runs_twice_or_unsent();
+            played.assert_no_command_runs_twice_or_unsent();
             assert_eq!(played.diverged, 0, "{policy:?}");
             assert!(
                 score.contests.len() > 50 && score.lost > 0 && score.complete.unwrap().value < 1.0
@@ -62,7 +62,7 @@ fn measured_estimates_follow_a_path_that_changes_and_declared_ones_do_not() {
              workload.contests = 100\npolicy.estimates = {estimates:?}\nsweep.policies = ['cslag']"
         );
         let played = play(&duel("delay = '20ms'", "", &rest));
-        played.spreads_from(played.warm + Span::from_millis(3200))
+        played.spreads_from(played.measure_start + Span::from_millis(3200))
     };
     let (measured, declared) = (spreads("measured"), spreads("declared"));
     assert!(measured.len() > 40 && measured.iter().all(|&it| it == Span::ZERO));
@@ -80,7 +80,7 @@ fn nobody_waits_for_a_player_before_they_join_or_after_they_leave() {
         assert_eq!((played.score.contests.len(), played.diverged), (200, 0));
         assert_near(played.score.player("b").unwrap().entered as f64, 45.0, 5.0);
         let alone = played.score.contests.iter().filter(|contest| {
-            let after = *contest.windows[0].start() - played.warm;
+            let after = *contest.windows[0].start() - played.measure_start;
             !(Span::from_millis(2500)..Span::from_millis(6500)).contains(&after)
         });
         for contest in alone {

@@ -28,10 +28,10 @@ impl Node for Forger {
         self.0.wake(now, out);
         for (_, _, message) in &mut out.messages {
             if let Message::Act(action) = message
-                && let Some(&deed) = action.body()
+                && let Some(&command) = action.body()
             {
-                let unmarked = Action::new(deed.number, Time::MIN, deed);
-                *action = match deed.play {
+                let unmarked = Action::new(command.number, Time::MIN, command);
+                *action = match command.play {
                     Move::Claim(target) if target.0 % 2 == 1 || target.0 == 0 => unmarked,
                     _ => unmarked.answering(UpdateId(0), Span::ZERO),
                 };

@@ -56,7 +56,7 @@ proptest! {
         for policy in ["cslag", "bucket", "reaction", "bounded", "observed"] {
             let played = play(&star(&legs, trunk, "", &sweep(policy, 30)));
             let score = &played.score;
-            played.assert_no_deed_runs_twice_or_unsent();
+            played.assert_no_command_runs_twice_or_unsent();
             prop_assert_eq!((score.late, score.dropped, score.lost), (0, 0, 0), "{}", policy);
             prop_assert!(score.contests.iter().all(|it| it.complete && !it.breaks_order));
             prop_assert_eq!(played.diverged, 0);

@@ -60,8 +60,10 @@ fn assert_each_tank_always_has_one_owner(played: &Played, tanks: usize) -> usize
         let mut assert_owns =
             |tank| assert_eq!(*owners.entry(tank).or_insert(Some(node)), Some(node));
         match event {
-            Event::Execute { player, deed, .. } if deed.play.target().is_none() => {
-                // The deed that hands a tank over is logged just after that.
+            Event::Execute {
+                player, command, ..
+            } if command.play.target().is_none() => {
+                // The command that hands a tank over is logged just after that.
                 let owner = owners.entry(*player).or_insert(Some(node));
                 assert!(owner.is_none_or(|it| it == node));
             }
@@ -114,7 +116,7 @@ proptest! {
         let played = play(&world(&regions, &path, &players, &rest));
         let views = played.recording.events.iter().filter(|it| matches!(it.2, Event::Sees(..)));
         prop_assert_eq!((views.count(), played.diverged), (10, 0));
-        played.assert_no_deed_runs_twice_or_unsent();
+        played.assert_no_command_runs_twice_or_unsent();
         prop_assert!(assert_each_tank_always_has_one_owner(&played, 10) > 0);
     }
 }
@@ -161,7 +163,7 @@ fn within_two_seconds_of_a_death_the_other_regions_play_as_if_it_had_never_lived
             let players = [(0, "count = 10"), (1, "count = 4"), (2, "count = 10")];
             let played = play(&world(&QUARTERS, "delay = '10ms'", &players, &rest));
             assert_eq!(played.diverged, 0, "{victim} under {policy}");
-            let noticed = played.warm + Span::from_secs(2 + 2);
+            let noticed = played.measure_start + Span::from_secs(2 + 2);
             for region in ["r0", "r2", "r3"] {
                 let score = Score::of(&played.log.region(region));
                 let later = score
@@ -205,7 +207,7 @@ fn a_players_traffic_depends_on_the_density_and_not_on_the_size_of_the_world() {
         let played = play(&world(&regions, "delay = '10ms'", &players, &rest));
         let clients = &played.recording.traffic[regions.len()..regions.len() * 13];
         let bytes: u64 = clients.iter().map(|it| it.bytes_in).sum();
-        bytes as f64 / clients.len() as f64 / (played.calm - played.warm).millis()
+        bytes as f64 / clients.len() as f64 / (played.measure_end - played.measure_start).millis()
     };
     assert_near(bytes(9) / bytes(3), 1.0, 0.2);
 }

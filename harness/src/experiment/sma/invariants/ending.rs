@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::history::Thing;
 use super::{Checker, term};
-use crate::experiment::sma::cell::Asked;
+use crate::experiment::sma::cell::CellSpec;
 use crate::experiment::sma::log::{Kind, Row};
 
-pub(super) fn check(checker: &mut Checker, rows: &[Row], asked: &Asked) {
+pub(super) fn check(checker: &mut Checker, rows: &[Row], spec: &CellSpec) {
     let mut living = BTreeMap::new();
     // The nodes that have been restarted and are not yet back.
     let mut awaited = BTreeSet::new();
@@ -66,7 +66,7 @@ pub(super) fn check(checker: &mut Checker, rows: &[Row], asked: &Asked) {
             complain.push(("I7", format!("node {node} is in no area")));
             continue;
         };
-        for area in (0..asked.side * asked.side).filter(|&it| touch(it, home, asked.side)) {
+        for area in (0..spec.side * spec.side).filter(|&it| touch(it, home, spec.side)) {
             watched.insert(area);
             let truth = sums.get(&area).copied().unwrap_or(0);
             let agrees = |it: &&Row| {
@@ -91,7 +91,7 @@ pub(super) fn check(checker: &mut Checker, rows: &[Row], asked: &Asked) {
         }
     }
     for (invariant, what) in complain {
-        checker.report(asked.end, invariant, what);
+        checker.report(spec.end, invariant, what);
     }
 }
 

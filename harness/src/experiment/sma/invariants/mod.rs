@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use fairlag_nodes::{Span, Time};
 
-use super::cell::Asked;
+use super::cell::CellSpec;
 use super::log::{Kind, Row};
 use history::{Histories, Thing};
 
@@ -62,7 +62,7 @@ struct Checker<'a> {
     findings: Findings,
 }
 
-pub fn check(rows: &[Row], asked: &Asked) -> Findings {
+pub fn check(rows: &[Row], spec: &CellSpec) -> Findings {
     let mut checker = Checker {
         histories: Histories::new(rows),
         ids: HashMap::new(),
@@ -78,15 +78,15 @@ pub fn check(rows: &[Row], asked: &Asked) -> Findings {
     };
     rows.iter().for_each(|row| checker.survey(row));
     rows.iter().for_each(|row| checker.follow(row));
-    checker.close_epochs(asked.end);
+    checker.close_epochs(spec.end);
     let mut lately = rows
         .iter()
         .rev()
-        .take_while(|it| it.time_ns + AT_REST >= asked.end);
+        .take_while(|it| it.time_ns + AT_REST >= spec.end);
     let is_draining = lately.any(|it| it.event == Kind::Done);
-    checker.findings.has_settled = asked.settles && !is_draining;
+    checker.findings.has_settled = spec.settles && !is_draining;
     if checker.findings.has_settled {
-        ending::check(&mut checker, rows, asked);
+        ending::check(&mut checker, rows, spec);
     }
     let mut lost = BTreeMap::new();
     for (at, ack) in checker

@@ -52,7 +52,7 @@ pub fn compare(to: &Store, runs: &[(String, Report)]) -> Result<String> {
     ];
     let mut differences = Table::new(columns);
     for (name, cells) in names.iter().zip(&steady).skip(1) {
-        for ((design, varied), ours) in cells.by(|it| (&it.asked.design, it.varied())) {
+        for ((design, varied), ours) in cells.by(|it| (&it.spec.design, it.varied())) {
             let first = steady[0].design(design).only(|it| it.varied() == varied);
             for (measure, of) in measures() {
                 let Some((before, after)) = first.mean(&of).zip(ours.mean(&of)) else {

@@ -29,7 +29,7 @@ pub fn all(run: &Run, variants: &[(String, Cells)]) -> Vec<Figure> {
                 continue;
             }
             let (name, title, note, panels) = draft(&cells);
-            let has_repeats = cells.0.iter().any(|it| it.asked.repeat > 1);
+            let has_repeats = cells.0.iter().any(|it| it.spec.repeat > 1);
             let bars = if has_repeats {
                 " Bars: 95% intervals across repeats."
             } else {
@@ -100,7 +100,7 @@ fn response(cells: &Cells) -> Draft {
     let note = format!(
         "From a player's action on their own avatar, another's, or a shared resource; μ = {} ms. \
          What observers see is provisional until the Ack.",
-        cells.0[0].asked.delay.millis()
+        cells.0[0].spec.delay.millis()
     );
     ("response", "Response", note, panels)
 }
@@ -171,7 +171,7 @@ fn traffic(cells: &Cells, label: &str, size: fn(&Measured) -> f64) -> Vec<Panel>
 const PAYLOAD: &str = "Encoded messages, without the headers of QUIC, UDP and IP.";
 
 fn crowding(cells: &Cells) -> Draft {
-    let per_area = |it: &Measured| it.players() as f64 / f64::from(it.asked.side.pow(2));
+    let per_area = |it: &Measured| it.players() as f64 / f64::from(it.spec.side.pow(2));
     let panels = traffic(cells, "Players to an area", per_area);
     (
         "crowding",
@@ -194,9 +194,9 @@ fn growth(cells: &Cells) -> Draft {
 }
 
 fn recovery(cells: &Cells) -> Draft {
-    let (asked, width) = (&cells.0[0].asked, BIN.millis() / 1e3);
-    let faults = asked.marks.iter().filter(|it| it.is_fault);
-    let seconds = |at: fairlag_nodes::Time| (at - asked.warm).millis() / 1e3;
+    let (spec, width) = (&cells.0[0].spec, BIN.millis() / 1e3);
+    let faults = spec.marks.iter().filter(|it| it.is_fault);
+    let seconds = |at: fairlag_nodes::Time| (at - spec.measure_start).millis() / 1e3;
     let panel = |label: &str, measure: &dyn Fn((usize, usize)) -> f64| {
         let series = by_design(cells, Trace::Curve, |group| {
             let at = |bin: usize| {
@@ -220,12 +220,12 @@ fn recovery(cells: &Cells) -> Draft {
         }),
         panel("Areas with an action waiting over 1 s", &|it| it.1 as f64),
     ];
-    let marks = asked
+    let marks = spec
         .marks
         .iter()
         .take(12)
         .map(|it| format!("{} s, {}", seconds(it.at), it.what));
-    let more = if asked.marks.len() > 12 {
+    let more = if spec.marks.len() > 12 {
         "; and more"
     } else {
         ""

@@ -9,7 +9,7 @@ use fairlag_nodes::p2p::Area;
 use super::recovery::Recovery;
 use super::response::{Actions, Response};
 use super::rings::{self, Hops};
-use crate::experiment::sma::cell::{Asked, Study};
+use crate::experiment::sma::cell::{CellSpec, Study};
 use crate::experiment::sma::invariants::{self, Findings};
 use crate::experiment::sma::log::{self, Kind, Row};
 use crate::experiment::stalls::Stalls;
@@ -17,7 +17,7 @@ use crate::results::record::Engine;
 use crate::results::{CellFiles, Store};
 
 pub struct Measured {
-    pub asked: Asked,
+    pub spec: CellSpec,
     pub is_noisy: bool,
     /// Of the players' actions while it was measured.
     pub actions: usize,
@@ -51,32 +51,32 @@ impl Measured {
     pub fn load(store: &Store, cell: &str) -> Result<Self> {
         let files = CellFiles { store, cell };
         let done = files.done()?;
-        let asked: Asked = files.record("cell.json")?;
+        let spec: CellSpec = files.record("cell.json")?;
         let rows = log::read(&files.saved("events.csv")?)?;
         let traffic = log::read(&files.saved("traffic.csv")?)?;
         // The effects under study are whole multiples of the delay.
         let lateness = done.timer_lateness.iter().chain(&done.engine_lateness);
-        let is_late = lateness.map(|it| it.p99).max() > Some(asked.delay / 4);
-        let has_stalled = asked.engine == Engine::Lab
+        let is_late = lateness.map(|it| it.p99).max() > Some(spec.delay / 4);
+        let has_stalled = spec.engine == Engine::Lab
             && Stalls::read(&files.saved("stalls.csv")?)?.long().is_some();
         Ok(Self {
             is_noisy: is_late || has_stalled || done.lab_lost > 0,
-            ..Self::of(asked, &rows, &traffic)
+            ..Self::of(spec, &rows, &traffic)
         })
     }
 
-    pub fn of(asked: Asked, rows: &[Row], traffic: &[Traffic]) -> Self {
-        let actions = Actions::of(rows, asked.end);
+    pub fn of(spec: CellSpec, rows: &[Row], traffic: &[Traffic]) -> Self {
+        let actions = Actions::of(rows, spec.end);
         let during = || {
             rows.iter()
-                .filter(|it| (asked.warm..asked.calm).contains(&it.time_ns))
+                .filter(|it| (spec.measure_start..spec.measure_end).contains(&it.time_ns))
         };
-        let is_ring = matches!(asked.study, Study::Ring(_));
-        let has_views = asked.design != "client-server" && !is_ring;
-        let findings = has_views.then(|| invariants::check(rows, &asked));
+        let is_ring = matches!(spec.study, Study::Ring(_));
+        let has_views = spec.design != "client-server" && !is_ring;
+        let findings = has_views.then(|| invariants::check(rows, &spec));
 
-        let seconds = (asked.calm - asked.warm).millis() / 1e3;
-        let mut loads = vec![Load::default(); asked.names.len()];
+        let seconds = (spec.measure_end - spec.measure_start).millis() / 1e3;
+        let mut loads = vec![Load::default(); spec.names.len()];
         for (load, traffic) in loads.iter_mut().zip(traffic) {
             load.bytes_in = traffic.bytes_in as f64 / seconds;
             load.bytes_out = traffic.bytes_out as f64 / seconds;
@@ -86,44 +86,44 @@ impl Measured {
             load.into_iter().for_each(|it| it.events += 1.0 / seconds);
         }
         for row in rows {
-            let is_late = row.event == Kind::Start && asked.warm < row.time_ns;
-            let is_early = row.event == Kind::Leave && row.time_ns < asked.calm;
+            let is_late = row.event == Kind::Start && spec.measure_start < row.time_ns;
+            let is_early = row.event == Kind::Leave && row.time_ns < spec.measure_end;
             let load = loads.get_mut(row.node as usize);
             load.into_iter()
                 .for_each(|it| it.is_partial |= is_late || is_early);
         }
         let ring = rings::Ring::at_end(rows);
-        let managers = (0..asked.side.pow(2)).filter_map(|it| ring.nearest(Area(it).key().0));
+        let managers = (0..spec.side.pow(2)).filter_map(|it| ring.nearest(Area(it).key().0));
         for node in managers.filter(|_| has_views) {
             let load = loads.get_mut(node as usize);
             load.into_iter().for_each(|it| it.areas_managed += 1);
         }
-        let measured = || actions.of_players(&asked);
+        let measured = || actions.of_players(&spec);
         let acted = during().filter(|it| matches!(it.event, Kind::Move | Kind::Interact));
         let went = rows
             .iter()
             .filter(|it| matches!(it.event, Kind::Crash | Kind::Leave));
         let accounted: HashSet<_> = acted.chain(went).map(|it| it.node).collect();
-        let players = 1..asked.names.len() as u32;
+        let players = 1..spec.names.len() as u32;
         Self {
             is_noisy: false,
             never_played: players.filter(|it| !accounted.contains(it)).count(),
-            moves_pile_up: actions.pile_up(&asked),
+            moves_pile_up: actions.pile_up(&spec),
             actions: measured().count(),
             unacknowledged: measured().filter(|it| it.done.is_none()).count(),
-            responses: actions.responses(rows, &asked),
+            responses: actions.responses(rows, &spec),
             loads,
             view_changes: during().filter(|it| it.event == Kind::Commit).count(),
-            recovery: (asked.study == Study::Faults)
-                .then(|| Recovery::of(rows, &actions, findings.as_ref(), &asked)),
+            recovery: (spec.study == Study::Faults)
+                .then(|| Recovery::of(rows, &actions, findings.as_ref(), &spec)),
             hops: is_ring.then(|| Hops::of(rows, &ring)),
             findings,
-            asked,
+            spec,
         }
     }
 
     pub fn players(&self) -> usize {
-        self.asked.names.len().saturating_sub(1)
+        self.spec.names.len().saturating_sub(1)
     }
 
     /// Why its measures may not be those of the workload that was asked for.
@@ -138,13 +138,13 @@ impl Measured {
         } else {
             return None;
         };
-        Some(format!("under {}, {what}", self.asked.design))
+        Some(format!("under {}, {what}", self.spec.design))
     }
 
     /// The values of `sweep.vary`. May hold users' text.
     pub fn varied(&self) -> String {
         let each = self
-            .asked
+            .spec
             .varied
             .iter()
             .map(|it| format!("{} = {}", it.key, it.text));
@@ -153,7 +153,7 @@ impl Measured {
 
     /// A killed process takes its counts with it, so loads are given only where none is.
     pub fn has_loads(&self) -> bool {
-        !matches!(self.asked.study, Study::Faults | Study::Ring(_))
+        !matches!(self.spec.study, Study::Faults | Study::Ring(_))
     }
 
     fn peers(&self) -> impl Iterator<Item = &Load> + Clone {

@@ -92,11 +92,11 @@ impl<'a> Cells<'a> {
     }
 
     fn of(&self, study: &str) -> Self {
-        self.only(|it| it.asked.study.word() == study)
+        self.only(|it| it.spec.study.word() == study)
     }
 
     fn design(&self, design: &str) -> Self {
-        self.only(|it| it.asked.design == design)
+        self.only(|it| it.spec.design == design)
     }
 
     /// Groups in order of their first cells.
@@ -113,11 +113,11 @@ impl<'a> Cells<'a> {
     }
 
     fn by_design(&self) -> Vec<(&'a str, Self)> {
-        self.by(|it| &*it.asked.design)
+        self.by(|it| &*it.spec.design)
     }
 
     fn by_size(&self) -> Vec<(Study, Self)> {
-        self.by(|it| it.asked.study)
+        self.by(|it| it.spec.study)
     }
 
     /// The mean over these cells, which are repeats of one, with Student's 95% interval.
@@ -138,7 +138,7 @@ impl<'a> Cells<'a> {
 
     /// Follows whatever is said of these cells.
     fn caveat(&self) -> &'static str {
-        if self.0.iter().any(|it| it.asked.engine == Engine::Sim) {
+        if self.0.iter().any(|it| it.spec.engine == Engine::Sim) {
             " (simulated)"
         } else if self.0.iter().any(|it| it.is_noisy) {
             " (noisy)"
@@ -149,13 +149,13 @@ impl<'a> Cells<'a> {
 }
 
 fn provenance(run: &Run, cells: &Cells) -> String {
-    let count = |engine| cells.only(|it| it.asked.engine == engine).0.len();
+    let count = |engine| cells.only(|it| it.spec.engine == engine).0.len();
     let engine = match (count(Engine::Lab), count(Engine::Sim), &run.links) {
         (0, _, _) | (_, _, None) => "simulated".to_owned(),
         (_, 0, Some(links)) => format!("lab, {links} links"),
         (_, _, Some(links)) => format!("lab, {links} links; the studies of scale are simulated"),
     };
-    let repeats = cells.0.iter().map(|it| it.asked.repeat).max().unwrap_or(1);
+    let repeats = cells.0.iter().map(|it| it.spec.repeat).max().unwrap_or(1);
     let seeds = match repeats {
         1 => format!("seed {}", run.seed),
         _ => format!("{repeats} repeats from seed {}", run.seed),

@@ -20,7 +20,7 @@ pub fn of(
     let count = |keep: fn(&super::Measured) -> bool| cells.only(keep).0.len();
     let (noisy, simulated) = (
         count(|it| it.is_noisy),
-        count(|it| it.asked.engine == Engine::Sim),
+        count(|it| it.spec.engine == Engine::Sim),
     );
     let flags = [
         (run.engine == Engine::Sim).then(|| "simulated".to_owned()),

@@ -6,7 +6,7 @@ use fairlag_nodes::p2p::RESCUE;
 use fairlag_nodes::{Span, Time};
 
 use super::response::Actions;
-use crate::experiment::sma::cell::{Asked, Mark};
+use crate::experiment::sma::cell::{CellSpec, Mark};
 use crate::experiment::sma::invariants::Findings;
 use crate::experiment::sma::log::{Kind, Row};
 
@@ -35,19 +35,24 @@ pub struct Effect {
 }
 
 impl Recovery {
-    pub fn of(rows: &[Row], actions: &Actions, findings: Option<&Findings>, asked: &Asked) -> Self {
+    pub fn of(
+        rows: &[Row],
+        actions: &Actions,
+        findings: Option<&Findings>,
+        spec: &CellSpec,
+    ) -> Self {
         let waits = actions
             .0
             .values()
             .filter_map(|it| Some((it.at, it.waited?, it.area)));
-        let faults: Vec<_> = asked.marks.iter().filter(|it| it.is_fault).collect();
+        let faults: Vec<_> = spec.marks.iter().filter(|it| it.is_fault).collect();
         let effect = |mark: &&Mark| {
             let next = faults.iter().map(|it| it.at).find(|&it| it > mark.at);
             let period = mark.at..next.unwrap_or(Time::MAX);
             // An action that was on its way when the fault struck is its victim too.
             let hit = waits
                 .clone()
-                .filter(|it| period.contains(&(it.0 + asked.delay * 4)));
+                .filter(|it| period.contains(&(it.0 + spec.delay * 4)));
             let stalled = hit.clone().filter(|it| it.1 - it.0 > STALL);
             let is_its = |it: &&_| blame(&faults, **it).is_some_and(|it| std::ptr::eq(it, *mark));
             Effect {
@@ -58,11 +63,12 @@ impl Recovery {
                 lost: findings.map(|it| it.lost.iter().filter(is_its).count()),
             }
         };
-        let bins = ((asked.calm - asked.warm).nanos() / BIN.nanos()).max(0) as usize;
+        let bins = ((spec.measure_end - spec.measure_start).nanos() / BIN.nanos()).max(0) as usize;
         let mut timeline = vec![(0, BTreeSet::new()); bins];
-        let bin =
-            |at: Time| usize::try_from((at - asked.warm).nanos().div_euclid(BIN.nanos())).ok();
-        for last in actions.of_players(asked).filter_map(|it| bin(it.done?)) {
+        let bin = |at: Time| {
+            usize::try_from((at - spec.measure_start).nanos().div_euclid(BIN.nanos())).ok()
+        };
+        for last in actions.of_players(spec).filter_map(|it| bin(it.done?)) {
             timeline.get_mut(last).into_iter().for_each(|it| it.0 += 1);
         }
         for (at, done, area) in waits.clone() {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use fairlag_nodes::{Span, Time};
 
-use crate::experiment::sma::cell::Asked;
+use crate::experiment::sma::cell::CellSpec;
 use crate::experiment::sma::log::{ActionId, Kind, Row};
 use crate::score::quantile;
 
@@ -93,16 +93,16 @@ impl Actions {
     }
 
     /// Those that count.
-    pub fn of_players(&self, asked: &Asked) -> impl Iterator<Item = &Action> {
-        (self.0.values()).filter(|it| it.target.is_some() && asked.warm <= it.at)
+    pub fn of_players(&self, spec: &CellSpec) -> impl Iterator<Item = &Action> {
+        (self.0.values()).filter(|it| it.target.is_some() && spec.measure_start <= it.at)
     }
 
     /// Whether most moves had to wait for the one before.
-    pub fn pile_up(&self, asked: &Asked) -> bool {
+    pub fn pile_up(&self, spec: &CellSpec) -> bool {
         let moves = self
             .0
             .iter()
-            .filter(|it| it.1.target == Some(0) && asked.warm <= it.1.at);
+            .filter(|it| it.1.target == Some(0) && spec.measure_start <= it.1.at);
         let pairs = moves
             .clone()
             .zip(moves.skip(1))
@@ -114,10 +114,10 @@ impl Actions {
     }
 
     /// Times count from when the player acted, so waiting behind an earlier action is included.
-    pub fn responses(&self, rows: &[Row], asked: &Asked) -> Vec<Response> {
+    pub fn responses(&self, rows: &[Row], spec: &CellSpec) -> Vec<Response> {
         let mut samples: [[Vec<Span>; 3]; 3] = Default::default();
         let mut add = |action: &Action, stage: usize, at: Option<Time>| {
-            if let Some(target) = action.target.filter(|_| asked.warm <= action.at) {
+            if let Some(target) = action.target.filter(|_| spec.measure_start <= action.at) {
                 samples[target][stage].extend(at.map(|it| it - action.at));
             }
         };
@@ -161,7 +161,7 @@ impl super::Measured {
 
     /// In units of μ.
     pub fn response(&self, target: &str, stage: &str, of: fn(&Response) -> f64) -> Option<f64> {
-        Some(of(self.response_to(target, stage)?) / self.asked.delay.millis())
+        Some(of(self.response_to(target, stage)?) / self.spec.delay.millis())
             .filter(|it| it.is_finite())
     }
 }

@@ -17,15 +17,15 @@ fn table(cells: &Cells, columns: &str, rows: impl Fn(&Measured) -> Vec<Row>) -> 
     ];
     let mut table = Table::new(first.into_iter().chain(columns.split_whitespace()));
     for cell in &cells.0 {
-        let asked = &cell.asked;
+        let spec = &cell.spec;
         let name: [Field; 8] = [
-            (&*asked.design).into(),
-            asked.study.word().into(),
-            u64::from(asked.side).into(),
+            (&*spec.design).into(),
+            spec.study.word().into(),
+            u64::from(spec.side).into(),
             cell.players().into(),
-            u64::from(asked.repeat).into(),
+            u64::from(spec.repeat).into(),
             cell.varied().into(),
-            word_for(&asked.engine).into(),
+            word_for(&spec.engine).into(),
             trust(cell),
         ];
         for row in rows(cell) {
@@ -46,7 +46,7 @@ fn trust(cell: &Measured) -> Field {
 }
 
 fn seconds(cell: &Measured, at: Time) -> Field {
-    ((at - cell.asked.warm).millis() / 1e3).into()
+    ((at - cell.spec.measure_start).millis() / 1e3).into()
 }
 
 pub fn all(cells: &Cells, verdicts: &[Verdict]) -> Vec<(&'static str, Table)> {
@@ -79,7 +79,7 @@ fn summary(cells: &Cells) -> Table {
     table(cells, columns, |cell| {
         let findings = cell.findings.as_ref();
         let mut row = vec![
-            cell.asked.delay.millis().into(),
+            cell.spec.delay.millis().into(),
             cell.never_played.into(),
             cell.actions.into(),
             cell.unacknowledged.into(),
@@ -111,7 +111,7 @@ fn response(cells: &Cells) -> Table {
         cells,
         "target reaches samples p50_ms p99_ms p50_mu p99_mu",
         |cell| {
-            let delay = cell.asked.delay.millis();
+            let delay = cell.spec.delay.millis();
             let rows = cell.responses.iter().map(|it| {
                 let times = [it.p50, it.p99, it.p50 / delay, it.p99 / delay].map(Field::from);
                 [
@@ -128,7 +128,7 @@ fn response(cells: &Cells) -> Table {
 fn load(cells: &Cells) -> Table {
     let columns = "node areas_managed events_per_s bytes_in_per_s bytes_out_per_s";
     table(cells, columns, |cell| {
-        let rows = cell.asked.names.iter().zip(&cell.loads).map(|(name, it)| {
+        let rows = cell.spec.names.iter().zip(&cell.loads).map(|(name, it)| {
             let rates = [it.events, it.bytes_in, it.bytes_out].map(Field::from);
             [
                 vec![(&**name).into(), it.areas_managed.into()],
@@ -143,7 +143,7 @@ fn load(cells: &Cells) -> Table {
 fn faults(cells: &Cells) -> Table {
     let columns = "at_s fault killed longest_wait_s areas_stalled plays_again_s lost";
     table(cells, columns, |cell| {
-        let name = |node: &u32| cell.asked.names.get(*node as usize).cloned();
+        let name = |node: &u32| cell.spec.names.get(*node as usize).cloned();
         let rows = cell.effects().iter().map(|it| {
             let killed: Vec<_> = it.mark.victims.iter().filter_map(name).collect();
             vec![
@@ -220,7 +220,7 @@ pub fn overview(cells: &Cells) -> Table {
     ];
     let more = ["busiest peer Mbit/s", "server Mbit/s", "trust"];
     let mut table = Table::new(columns.into_iter().chain(more));
-    for ((design, varied), group) in cells.of("steady").by(|it| (&it.asked.design, it.varied())) {
+    for ((design, varied), group) in cells.of("steady").by(|it| (&it.spec.design, it.varied())) {
         let mean = |of: &dyn Fn(&Measured) -> Option<f64>| {
             Field::fixed(group.mean(of).map(|it| it.value), 2)
         };

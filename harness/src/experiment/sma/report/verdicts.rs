@@ -57,7 +57,7 @@ pub fn judge(variants: &[(String, Cells)]) -> Vec<Verdict> {
         let (mut outcomes, mut evidence) = (Vec::new(), Vec::new());
         for (varied, cells) in variants {
             let mut findings = (claim.judge)(cells);
-            let used = cells.only(|it| claim.studies.contains(&it.asked.study.word()));
+            let used = cells.only(|it| claim.studies.contains(&it.spec.study.word()));
             if let Some(shortfall) = used.0.iter().find_map(|it| it.shortfall()) {
                 findings
                     .iter_mut()
@@ -164,7 +164,7 @@ fn response(cells: &Cells) -> Vec<Finding> {
             (Outcome::NotApplicable, text)
         }));
     }
-    if cells.0.iter().any(|it| !it.asked.is_even) {
+    if cells.0.iter().any(|it| !it.spec.is_even) {
         findings
             .iter_mut()
             .for_each(|it| it.0 = Outcome::NotApplicable);
@@ -238,7 +238,7 @@ fn scalability(cells: &Cells) -> Vec<Finding> {
                 let small = least
                     .0
                     .iter()
-                    .find(|it| it.asked.repeat == cell.asked.repeat)?;
+                    .find(|it| it.spec.repeat == cell.spec.repeat)?;
                 Some((at(cell)? / at(small)?).ln() / (many as f64 / few as f64).ln())
             })
         };
@@ -253,7 +253,7 @@ fn scalability(cells: &Cells) -> Vec<Finding> {
         let server = power(|it| it.at_server(UPLOAD));
         findings.extend(server.map(|it| (Outcome::NotApplicable, grows("the data server's", it))));
         let busiest = |design| {
-            let group = cells.design(design).only(|it| it.asked.study == *size);
+            let group = cells.design(design).only(|it| it.spec.study == *size);
             over_seeds(&group, |it| it.at_busiest_node(UPLOAD))
         };
         for baseline in BASELINES {
@@ -300,12 +300,12 @@ fn robustness(cells: &Cells) -> Vec<Finding> {
         };
         let text = format!(
             "at {} s, {}: {resumed}the longest wait was {stall:.1} s, {areas} of {} areas stalled, and {lost} acknowledged events were lost{caveat}",
-            (effect.mark.at - first.asked.warm).millis() / 1e3,
+            (effect.mark.at - first.spec.measure_start).millis() / 1e3,
             effect.mark.what,
-            first.asked.side.pow(2)
+            first.spec.side.pow(2)
         );
         let is_quick = stall.max(again.unwrap_or(0.0)) <= 6.0;
-        let is_local = areas <= 9 && areas < first.asked.side.pow(2) as usize;
+        let is_local = areas <= 9 && areas < first.spec.side.pow(2) as usize;
         findings.push(
             match effect.mark.what.starts_with("crash") && effect.mark.victims.is_empty() {
                 true => (

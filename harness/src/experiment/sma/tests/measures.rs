@@ -7,8 +7,8 @@ use crate::experiment::sma::cell::Study;
 use crate::experiment::sma::report::measured::{Measured, UPLOAD};
 
 fn measure(peers: usize, rest: &str, design: Design, study: Study) -> Measured {
-    let (asked, rows, traffic) = play::<P2pNode>(&world_of(peers, "", rest), design, study);
-    let measured = Measured::of(asked, &rows, &traffic);
+    let (spec, rows, traffic) = play::<P2pNode>(&world_of(peers, "", rest), design, study);
+    let measured = Measured::of(spec, &rows, &traffic);
     let violations = measured.findings.iter().flat_map(|it| &it.violations);
     assert_eq!(format!("{:?}", violations.collect::<Vec<_>>()), "[]");
     measured
@@ -138,16 +138,16 @@ fn an_action_that_is_never_answered_waits_until_the_end() {
 #[test]
 fn a_cell_in_which_players_never_got_in_says_so() {
     let source = world_of(4, "", STILL).replace("25ms", "3s");
-    let (asked, rows, traffic) = play::<P2pNode>(&source, Design::Nearest, Study::Steady);
-    let shortfall = Measured::of(asked, &rows, &traffic).shortfall().unwrap();
+    let (spec, rows, traffic) = play::<P2pNode>(&source, Design::Nearest, Study::Steady);
+    let shortfall = Measured::of(spec, &rows, &traffic).shortfall().unwrap();
     assert!(shortfall.contains("4 of 4 players never played"));
 }
 
 #[test]
 fn moves_that_come_faster_than_their_acknowledgements_are_a_shortfall_and_no_violation() {
     let source = world_of(4, "", &STILL.replace("4s", "30s")).replace("25ms", "130ms");
-    let (asked, rows, traffic) = play::<P2pNode>(&source, Design::Nearest, Study::Steady);
-    let measured = Measured::of(asked, &rows, &traffic);
+    let (spec, rows, traffic) = play::<P2pNode>(&source, Design::Nearest, Study::Steady);
+    let measured = Measured::of(spec, &rows, &traffic);
     assert!(measured.shortfall().unwrap().contains("pile up"));
     let findings = measured.findings.unwrap();
     assert!(findings.violations.is_empty() && !findings.has_settled);

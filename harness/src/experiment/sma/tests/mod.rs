@@ -6,8 +6,8 @@ mod schedules;
 use fairlag_nodes::node::{Node, Traffic};
 use fairlag_nodes::p2p::{Design, Event, Setup};
 
-use super::cast::Cast;
-use super::cell::{Asked, Cell, Study};
+use super::builder::ScenarioBuilder;
+use super::cell::{Cell, CellSpec, Study};
 use super::log::{self, Row};
 use crate::results::record::Engine;
 use crate::topology::Topology;
@@ -24,7 +24,7 @@ fn world_of(peers: usize, path: &str, rest: &str) -> String {
     )
 }
 
-fn play<N>(source: &str, design: Design, study: Study) -> (Asked, Vec<Row>, Vec<Traffic>)
+fn play<N>(source: &str, design: Design, study: Study) -> (CellSpec, Vec<Row>, Vec<Traffic>)
 where
     N: Node<Event = Event> + From<Setup>,
 {
@@ -36,9 +36,9 @@ where
         study,
         repeat: 1,
     };
-    let cast = Cast::new(&topology.base, &cell, Engine::Sim);
-    let stage = cast.stage();
-    let recording = crate::sim::play::<N, Setup>(&stage);
-    let rows = log::rows(&stage, recording.events);
-    (cast.asked.clone(), rows, recording.traffic)
+    let builder = ScenarioBuilder::new(&topology.base, &cell, Engine::Sim);
+    let scenario = builder.scenario();
+    let recording = crate::sim::play::<N, Setup>(&scenario);
+    let rows = log::rows(&scenario, recording.events);
+    (builder.spec.clone(), rows, recording.traffic)
 }

@@ -11,7 +11,7 @@ use rand_pcg::Pcg64Mcg;
 use rayon::prelude::*;
 
 use super::{play, world_of};
-use crate::experiment::sma::cell::{Asked, Study};
+use crate::experiment::sma::cell::{CellSpec, Study};
 use crate::experiment::sma::invariants::{Findings, check};
 use crate::experiment::sma::log::{Kind, Row};
 
@@ -96,15 +96,15 @@ fn schedule(seed: u64) -> (String, Design) {
     )
 }
 
-fn run<N: Node<Event = Event> + From<Setup>>(seed: u64) -> (Asked, Vec<Row>) {
+fn run<N: Node<Event = Event> + From<Setup>>(seed: u64) -> (CellSpec, Vec<Row>) {
     let (source, design) = schedule(seed);
-    let (asked, rows, _) = play::<N>(&source, design, Study::Faults);
-    (asked, rows)
+    let (spec, rows, _) = play::<N>(&source, design, Study::Faults);
+    (spec, rows)
 }
 
 fn findings<N: Node<Event = Event> + From<Setup>>(seed: u64) -> Findings {
-    let (asked, rows) = run::<N>(seed);
-    let findings = check(&rows, &asked);
+    let (spec, rows) = run::<N>(seed);
+    let findings = check(&rows, &spec);
     assert!(findings.has_settled, "seed {seed} never came to rest");
     findings
 }
@@ -192,14 +192,14 @@ fn busy_world() -> String {
 
 #[test]
 fn the_checker_catches_agents_that_work_on_after_sealing() {
-    let (asked, rows, _) = play::<Unfenced>(&busy_world(), Design::Nearest, Study::Steady);
-    assert!(broken_by(&check(&rows, &asked)).contains(&"I2"));
+    let (spec, rows, _) = play::<Unfenced>(&busy_world(), Design::Nearest, Study::Steady);
+    assert!(broken_by(&check(&rows, &spec)).contains(&"I2"));
 }
 
 #[test]
 fn the_checker_catches_a_log_forged_against_each_other_invariant() {
-    let (asked, rows, _) = play::<P2pNode>(&busy_world(), Design::Nearest, Study::Steady);
-    assert_eq!(broken_by(&check(&rows, &asked)), [""; 0]);
+    let (spec, rows, _) = play::<P2pNode>(&busy_world(), Design::Nearest, Study::Steady);
+    assert_eq!(broken_by(&check(&rows, &spec)), [""; 0]);
     let forgeries: [(_, _, fn(&mut Row)); 6] = [
         ("I1", Kind::Install, |it| it.detail = "7|7|".into()),
         ("I3", Kind::Save, |it| it.state = Some(0)),
@@ -216,7 +216,7 @@ fn the_checker_catches_a_log_forged_against_each_other_invariant() {
             .take(20)
             .for_each(forge);
         assert!(
-            broken_by(&check(&rows, &asked)).contains(&invariant),
+            broken_by(&check(&rows, &spec)).contains(&invariant),
             "{invariant}"
         );
     }

@@ -10,7 +10,7 @@ use rand::Rng;
 use rand_pcg::Pcg64Mcg;
 
 use super::{lane, send_all};
-use crate::lab::links::{Books, Impairment};
+use crate::lab::links::{Impairment, LinkStats};
 use crate::lab::netlink;
 use crate::lab::system::{self, Priority};
 use crate::topology::Network;
@@ -18,22 +18,22 @@ use crate::topology::Network;
 /// The thread ends when `origin` is dropped.
 pub struct Running {
     origin: Sender<Time>,
-    thread: JoinHandle<Result<Books>>,
+    thread: JoinHandle<Result<LinkStats>>,
 }
 
 impl Running {
     /// The thread inherits the current namespace.
     pub(super) fn spawn(network: &Network, seeds: Pcg64Mcg) -> Result<Self> {
-        let (origin, orders) = channel();
+        let (origin, control) = channel();
         let network = network.clone();
         let thread = std::thread::Builder::new().name("fairlag-links".into());
         let thread = thread.spawn(move || {
             system::run_in_real_time(Priority::Links);
-            make_changes(network, seeds, &orders).context("cannot change a path")?;
-            orders.iter().for_each(drop);
-            Ok(Books {
+            make_changes(network, seeds, &control).context("cannot change a path")?;
+            control.iter().for_each(drop);
+            Ok(LinkStats {
                 overloaded: dropped_by_interfaces()?,
-                ..Books::default()
+                ..LinkStats::default()
             })
         })?;
         Ok(Self { origin, thread })
@@ -46,21 +46,21 @@ impl Impairment for Running {
         let _ = self.origin.send(origin);
     }
 
-    fn stop(self: Box<Self>) -> Result<Books> {
+    fn stop(self: Box<Self>) -> Result<LinkStats> {
         drop(self.origin);
         self.thread.join().ok().context("netem's thread crashed")?
     }
 }
 
-fn make_changes(mut network: Network, mut seeds: Pcg64Mcg, orders: &Receiver<Time>) -> Result<()> {
-    let Ok(mut origin) = orders.recv() else {
+fn make_changes(mut network: Network, mut seeds: Pcg64Mcg, control: &Receiver<Time>) -> Result<()> {
+    let Ok(mut origin) = control.recv() else {
         return Ok(());
     };
     netlink::talk_here(async |kernel| {
         for change in network.changes {
             loop {
                 let wait = (origin + change.at - monotonic()).max(Span::ZERO);
-                match orders.recv_timeout(wait.duration()) {
+                match control.recv_timeout(wait.duration()) {
                     Ok(moved) => origin = moved,
                     Err(RecvTimeoutError::Timeout) => break,
                     Err(RecvTimeoutError::Disconnected) => return Ok(()),

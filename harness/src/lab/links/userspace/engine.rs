@@ -12,14 +12,14 @@ use nix::poll::{PollFd, PollFlags, ppoll};
 use nix::sys::time::TimeValLike;
 use nix::time::ClockId;
 
-use super::Orders;
+use super::Control;
 use super::delay_line::{DelayLine, Frame};
 use super::ring::{Captured, Ring};
 use super::sender::{self, BATCH};
-use super::spinning::{Allowance, LONGEST_LEAD};
-use crate::lab::links::Books;
+use super::spinning::{LONGEST_LEAD, SpinBudget};
+use crate::lab::keep_awake::KeepAwake;
+use crate::lab::links::LinkStats;
 use crate::lab::system::{self, Priority};
-use crate::lab::vigil::Vigil;
 use crate::lab::wiring;
 use crate::link::Model;
 use crate::topology::Network;
@@ -33,46 +33,46 @@ const AFTERWARDS: Span = Span::from_millis(1);
 
 pub struct Engine {
     ring: Ring,
-    orders: Arc<Orders>,
+    control: Arc<Control>,
     line: DelayLine,
     /// For this long after the ring was read, no frame in it can be due.
     nap: Span,
-    allowance: Allowance,
+    spin_budget: SpinBudget,
     outgoing: Vec<(Time, Frame)>,
-    books: Books,
+    stats: LinkStats,
 }
 
 impl Engine {
     /// Opens its socket in the current namespace.
-    pub(super) fn new(network: &Network, model: Model, orders: Arc<Orders>) -> Result<Self> {
+    pub(super) fn new(network: &Network, model: Model, control: Arc<Control>) -> Result<Self> {
         let shortest = network.all_states().map(|(_, path)| path.shortest_delay());
         Ok(Self {
             ring: Ring::open()?,
-            orders,
+            control,
             line: DelayLine::new(network.hosts.clone(), model),
             nap: shortest.fold(LONGEST_NAP, Span::min),
-            allowance: Allowance::new(monotonic()),
+            spin_budget: SpinBudget::new(monotonic()),
             outgoing: Vec::with_capacity(BATCH),
-            books: Books::default(),
+            stats: LinkStats::default(),
         })
     }
 
-    pub fn run(mut self, vigil: &Vigil) -> Result<Books> {
+    pub fn run(mut self, keep_awake: &KeepAwake) -> Result<LinkStats> {
         system::run_in_real_time(Priority::Links);
-        while !self.orders.stop.load(Ordering::Relaxed) {
+        while !self.control.stop.load(Ordering::Relaxed) {
             let read_at = monotonic();
             let is_drained = self.take_in()?;
             if self.send_due() && is_drained {
-                self.wait(read_at, vigil)?;
+                self.wait(read_at, keep_awake)?;
             }
         }
-        self.books.overloaded += self.line.overflowed + system::packet_drops(&self.ring)?;
-        Ok(self.books)
+        self.stats.overloaded += self.line.overflowed + system::packet_drops(&self.ring)?;
+        Ok(self.stats)
     }
 
     /// Reads a batch from the ring, and says whether that emptied it.
     fn take_in(&mut self) -> Result<bool> {
-        let origin = Time::from_nanos(self.orders.origin.load(Ordering::Relaxed));
+        let origin = Time::from_nanos(self.control.origin.load(Ordering::Relaxed));
         self.line.model.count_changes_from(origin);
         let (now, wall_lead) = read_both_clocks()?;
         let mut admit = |captured: Captured| {
@@ -96,30 +96,30 @@ impl Engine {
         if count == 0 {
             return true;
         }
-        self.allowance.send(now, count);
+        self.spin_budget.send(now, count);
         let frames = self.outgoing.iter().map(|(_, frame)| frame);
         let frames = frames.map(|frame| (wiring::port(frame.direction.1), &*frame.bytes));
-        self.books.overloaded += sender::send(&self.ring, frames);
+        self.stats.overloaded += sender::send(&self.ring, frames);
         let sent = monotonic();
         for (due, _) in self.outgoing.drain(..) {
-            self.books.punctuality.record(due, sent);
+            self.stats.histogram.record(due, sent);
         }
         count < BATCH
     }
 
-    fn wait(&mut self, read_at: Time, vigil: &Vigil) -> Result<()> {
+    fn wait(&mut self, read_at: Time, keep_awake: &KeepAwake) -> Result<()> {
         let now = monotonic();
-        let lead = self.allowance.lead(now);
+        let lead = self.spin_budget.lead(now);
         let deadline = self.line.deadline();
-        let alarm = match self.allowance.is_flooded() {
+        let alarm = match self.spin_budget.is_flooded() {
             true => deadline.map(|due| due.max(now + PAUSE)),
             false => deadline.map(|due| due - lead),
         };
-        if let Some(due) = deadline.filter(|_| !self.allowance.is_flooded()) {
-            vigil.keep_until(due + AFTERWARDS);
+        if let Some(due) = deadline.filter(|_| !self.spin_budget.is_flooded()) {
+            keep_awake.keep_until(due + AFTERWARDS);
         }
         if alarm.is_some_and(|alarm| alarm <= now) {
-            self.allowance.spin();
+            self.spin_budget.spin();
             return Ok(());
         }
         // Arrivals carry their own time, so they need wake us only if they could be due first.
@@ -132,7 +132,7 @@ impl Engine {
                 alarm.min(covered)
             }
         });
-        let mut watched = [self.orders.bell.as_fd(), self.ring.as_fd()]
+        let mut watched = [self.control.waker.as_fd(), self.ring.as_fd()]
             .map(|descriptor| PollFd::new(descriptor, PollFlags::POLLIN));
         let watched = &mut watched[..1 + usize::from(watches_ring)];
         match ppoll(watched, alarm.map(|it| (it - now).duration().into()), None) {

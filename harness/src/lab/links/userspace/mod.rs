@@ -14,62 +14,62 @@ use anyhow::{Context, Result};
 use fairlag_nodes::Time;
 use nix::sys::eventfd::{EfdFlags, EventFd};
 
-use super::{Books, Impairment};
+use super::{Impairment, LinkStats};
 use crate::lab::Namespace;
-use crate::lab::vigil::Vigil;
+use crate::lab::keep_awake::KeepAwake;
 use crate::link::Model;
 use crate::topology::Network;
 use engine::Engine;
 
 /// How the harness speaks to the engine's thread.
-struct Orders {
+struct Control {
     /// What changes count from, in nanoseconds.
     origin: AtomicI64,
     stop: AtomicBool,
     /// Wakes the engine to see that it should stop.
-    bell: EventFd,
+    waker: EventFd,
 }
 
 pub(super) struct Running {
-    orders: Arc<Orders>,
-    thread: Option<JoinHandle<Result<Books>>>,
+    control: Arc<Control>,
+    thread: Option<JoinHandle<Result<LinkStats>>>,
 }
 
 pub(super) fn start(
     network: &Network,
     seed: u64,
     router: &Namespace,
-    vigil: Vigil,
+    keep_awake: KeepAwake,
 ) -> Result<Running> {
-    let orders = Arc::new(Orders {
+    let control = Arc::new(Control {
         origin: AtomicI64::new(Time::MAX.nanos()),
         stop: AtomicBool::new(false),
-        bell: EventFd::from_flags(EfdFlags::EFD_CLOEXEC)?,
+        waker: EventFd::from_flags(EfdFlags::EFD_CLOEXEC)?,
     });
     let model = Model::new(network, seed);
-    let engine = router.enter(|| Engine::new(network, model, orders.clone()));
+    let engine = router.enter(|| Engine::new(network, model, control.clone()));
     let engine = engine.context("cannot open a packet socket in the router")?;
     let thread = std::thread::Builder::new().name("fairlag-links".into());
-    let thread = Some(thread.spawn(move || engine.run(&vigil))?);
-    Ok(Running { orders, thread })
+    let thread = Some(thread.spawn(move || engine.run(&keep_awake))?);
+    Ok(Running { control, thread })
 }
 
 impl Running {
-    fn join(&mut self) -> Result<Books> {
+    fn join(&mut self) -> Result<LinkStats> {
         let thread = self.thread.take().context("the engine has stopped")?;
-        self.orders.stop.store(true, Ordering::Relaxed);
-        self.orders.bell.write(1)?;
-        let books = thread.join().ok().context("the link engine crashed")?;
-        books.context("the link engine failed")
+        self.control.stop.store(true, Ordering::Relaxed);
+        self.control.waker.write(1)?;
+        let stats = thread.join().ok().context("the link engine crashed")?;
+        stats.context("the link engine failed")
     }
 }
 
 impl Impairment for Running {
     fn count_changes_from(&mut self, origin: Time) {
-        self.orders.origin.store(origin.nanos(), Ordering::Relaxed);
+        self.control.origin.store(origin.nanos(), Ordering::Relaxed);
     }
 
-    fn stop(mut self: Box<Self>) -> Result<Books> {
+    fn stop(mut self: Box<Self>) -> Result<LinkStats> {
         self.join()
     }
 }

@@ -15,7 +15,7 @@ const MOST_SAVED: Span = Span::from_millis(2);
 const FLOOD: usize = 50;
 const MILLISECOND: Span = Span::from_millis(1);
 
-pub struct Allowance {
+pub struct SpinBudget {
     left: Span,
     /// When it was last brought up to date, and whether the engine has spun since.
     at: Time,
@@ -25,7 +25,7 @@ pub struct Allowance {
     sent_before: usize,
 }
 
-impl Allowance {
+impl SpinBudget {
     pub fn new(now: Time) -> Self {
         Self {
             left: MOST_SAVED,
@@ -78,13 +78,13 @@ mod tests {
 
     /// The share of a second spent spinning, with frames `gap` apart and waking that takes no time.
     fn share_spun(gap: Span) -> f64 {
-        let (mut allowance, mut spun) = (Allowance::new(Time::ZERO), Span::ZERO);
+        let (mut spin_budget, mut spun) = (SpinBudget::new(Time::ZERO), Span::ZERO);
         let mut now = Time::ZERO;
         while now < Time::ZERO + Span::from_secs(1) {
-            let lead = allowance.lead(now).min(gap);
+            let lead = spin_budget.lead(now).min(gap);
             now += gap;
-            allowance.lead(now - lead);
-            allowance.spin();
+            spin_budget.lead(now - lead);
+            spin_budget.spin();
             spun = spun + lead;
         }
         spun.millis() / 1e3
@@ -92,10 +92,10 @@ mod tests {
 
     #[test]
     fn a_flood_must_last_and_ends_with_its_frames() {
-        let mut allowance = Allowance::new(Time::ZERO);
+        let mut spin_budget = SpinBudget::new(Time::ZERO);
         let mut floods = |micros, frames| {
-            allowance.send(Time::ZERO + Span::from_micros(micros), frames);
-            allowance.is_flooded()
+            spin_budget.send(Time::ZERO + Span::from_micros(micros), frames);
+            spin_budget.is_flooded()
         };
         assert!(!floods(0, 200) && !floods(5000, 100));
         assert!(floods(6000, 100) && floods(7000, 1));

@@ -1,11 +1,11 @@
 //! Which cell of the first run each cell of a later run is measured against.
 
 use super::super::cells::Cells;
-use super::{Entrant, Scored};
+use super::{ComparedRun, Scored};
 use crate::score::Estimate;
 
 pub struct Match<'a> {
-    pub run: &'a Entrant<'a>,
+    pub run: &'a ComparedRun<'a>,
     pub ours: &'a Scored,
     pub baseline: &'a Scored,
 }
@@ -63,7 +63,7 @@ impl Match<'_> {
 }
 
 /// Cells match if they agree in contender, level and settings, as far as [`must_agree`] asks.
-pub fn matches<'a>(runs: &'a [Entrant<'a>]) -> Vec<Match<'a>> {
+pub fn matches<'a>(runs: &'a [ComparedRun<'a>]) -> Vec<Match<'a>> {
     let first = &runs[0].cells;
     let mut matches = Vec::new();
     for run in &runs[1..] {

@@ -17,7 +17,7 @@ use crate::results::record::Engine;
 /// Writes `comparison.csv`, the figures and the page for two or more runs, each given with the name of its
 /// directory, and returns the text for stdout.
 pub fn compare(store: &Store, runs: &[(String, Report)]) -> Result<String> {
-    let runs: Vec<_> = runs.iter().enumerate().map(Entrant::new).collect();
+    let runs: Vec<_> = runs.iter().enumerate().map(ComparedRun::new).collect();
     let matches = matching::matches(&runs);
     store.write("comparison.csv", tables::csv(&runs, &matches).csv()?)?;
     let figures = overlay::figures(&runs);
@@ -39,7 +39,7 @@ pub fn compare(store: &Store, runs: &[(String, Report)]) -> Result<String> {
     ))
 }
 
-struct Entrant<'a> {
+struct ComparedRun<'a> {
     letter: String,
     /// The engine and the letter.
     label: String,
@@ -48,7 +48,7 @@ struct Entrant<'a> {
     cells: Cells<'a>,
 }
 
-impl<'a> Entrant<'a> {
+impl<'a> ComparedRun<'a> {
     fn new((index, (directory, report)): (usize, &'a (String, Report))) -> Self {
         let letter = ('A'..='Z')
             .nth(index)

@@ -4,11 +4,11 @@ use super::super::cells::Cells;
 use super::super::figures::{
     INTERVALS, Part, against_level, curve, fairness_panel, level_panel, theta_limit,
 };
-use super::{Entrant, Scored, words};
+use super::{ComparedRun, Scored, words};
 use crate::report::{Figure, Look, Series};
 
 /// Colour and marker tell the contender, and dashes the run.
-pub(super) fn figures(runs: &[Entrant]) -> Vec<Figure> {
+pub(super) fn figures(runs: &[ComparedRun]) -> Vec<Figure> {
     let first_settings = runs
         .iter()
         .map(|run| run.cells.at_first_settings().to_vec());

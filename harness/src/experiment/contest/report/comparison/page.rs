@@ -2,13 +2,13 @@
 
 use super::super::page::{figure_section, flags, trust};
 use super::matching::{Match, Measure, PAIR_ACCURACY, RESOLUTION, RESPONSE};
-use super::{Entrant, tables, words};
+use super::{ComparedRun, tables, words};
 use crate::report::{Answer, Block, Figure, Page, Section};
 
 /// A table with more would be slow to open.
 const MOST_ROWS: usize = 300;
 
-pub fn of(runs: &[Entrant], matches: &[Match], figures: Vec<Figure>) -> Page {
+pub fn of(runs: &[ComparedRun], matches: &[Match], figures: Vec<Figure>) -> Page {
     let mut answers = Vec::new();
     for run in &runs[1..] {
         let own: Vec<_> = matches
@@ -41,7 +41,7 @@ pub fn of(runs: &[Entrant], matches: &[Match], figures: Vec<Figure>) -> Page {
         title: format!("Network of run {}", run.letter),
         ..Section::network(&run.report.directory)
     }));
-    let own_flags = |run: &Entrant| -> Vec<_> {
+    let own_flags = |run: &ComparedRun| -> Vec<_> {
         let named = |flag| format!("run {}: {flag}", run.letter);
         flags(run.report).into_iter().map(named).collect()
     };
@@ -55,7 +55,7 @@ pub fn of(runs: &[Entrant], matches: &[Match], figures: Vec<Figure>) -> Page {
     }
 }
 
-fn difference(run: &Entrant, matches: &[&Match]) -> impl Iterator<Item = String> + use<> {
+fn difference(run: &ComparedRun, matches: &[&Match]) -> impl Iterator<Item = String> + use<> {
     let sentences = [
         (PAIR_ACCURACY, ["fairer", "less fair"]),
         (RESOLUTION, ["slower", "quicker"]),
@@ -74,7 +74,7 @@ fn difference(run: &Entrant, matches: &[&Match]) -> impl Iterator<Item = String>
 
 /// In how many matches the measure is clearly higher and lower, and where it differs most.
 fn tally(
-    run: &Entrant,
+    run: &ComparedRun,
     matches: &[&Match],
     measure: &Measure,
     [higher, lower]: [&str; 2],

@@ -3,11 +3,11 @@
 use super::super::cells::Cells;
 use super::super::row::{Row, value};
 use super::matching::{MEASURES, Match, Measure};
-use super::{Entrant, Scored, words};
+use super::{ComparedRun, Scored, words};
 use crate::report::{Field, Table};
 use crate::score::Estimate;
 
-pub fn csv(runs: &[Entrant], matches: &[Match]) -> Table {
+pub fn csv(runs: &[ComparedRun], matches: &[Match]) -> Table {
     let first = &runs[0];
     let all: Cells = runs
         .iter()
@@ -55,8 +55,8 @@ pub fn csv(runs: &[Entrant], matches: &[Match]) -> Table {
 
 /// Each cell of the first run with its matches and their differences below it, and then the cells
 /// that match none. Stops at the first cell beyond `most` rows.
-pub fn side_by_side(runs: &[Entrant], matches: &[Match], most: usize) -> Table {
-    let own = |run: &Entrant, scored: &Scored| {
+pub fn side_by_side(runs: &[ComparedRun], matches: &[Match], most: usize) -> Table {
+    let own = |run: &ComparedRun, scored: &Scored| {
         let cell = words::with_caveats(&words::cell(scored), scored);
         let row = Row::default().with("run", &*run.letter).with("cell", cell);
         MEASURES.iter().fold(row, |row, it| {

@@ -11,7 +11,7 @@ use super::super::scored::Scored;
 use super::super::words;
 use super::answers::by_fairness;
 use crate::report::{Block, Lane, Race, Timeline, fixed};
-use crate::score::{Clocks, Log, Part, Story};
+use crate::score::{Clocks, ContestTimeline, Log, Part};
 
 const MOST_RACES: usize = 8;
 /// Besides the winners.
@@ -34,27 +34,32 @@ pub fn blocks(directory: &Path, judged: &Cells) -> Result<Vec<Block>> {
         Log::read(&[events], Clocks::Shared)
     };
     let outcomes = |scored: &&Scored| -> Result<Outcomes> {
-        let outcome = |story: Story| (story.id.clone(), (story.began, story.quickest_won()));
-        Ok(Story::all(&read(scored)?).map(outcome).collect())
+        let outcome = |timeline: ContestTimeline| {
+            (
+                timeline.id.clone(),
+                (timeline.began, timeline.quickest_won()),
+            )
+        };
+        Ok(ContestTimeline::all(&read(scored)?).map(outcome).collect())
     };
     let outcomes = shown.iter().map(outcomes).collect::<Result<Vec<_>>>()?;
     let Some((id, rule)) = choose(&shown, &outcomes) else {
         return Ok(Vec::new());
     };
-    let mut stories = Vec::new();
+    let mut timelines = Vec::new();
     for &scored in &shown {
-        let story = Story::all(&read(scored)?).find(|story| story.id == id);
-        stories.extend(story.map(|story| (scored, story)));
+        let timeline = ContestTimeline::all(&read(scored)?).find(|timeline| timeline.id == id);
+        timelines.extend(timeline.map(|timeline| (scored, timeline)));
     }
 
-    let parts = stories
+    let parts = timelines
         .iter()
         .flat_map(|(_, it)| it.parts.iter().enumerate());
     let notable = parts.filter(|(rank, part)| *rank < QUICKEST_SHOWN || part.won);
     let players: BTreeSet<_> = notable.map(|(_, part)| &*part.player).collect();
-    let races = stories
+    let races = timelines
         .iter()
-        .map(|(scored, story)| race(scored, story, &players));
+        .map(|(scored, timeline)| race(scored, timeline, &players));
     let timeline = Timeline {
         phases: PHASES.to_vec(),
         races: races.collect(),
@@ -62,7 +67,10 @@ pub fn blocks(directory: &Path, judged: &Cells) -> Result<Vec<Block>> {
     let mut guide = "Time runs from when the server placed the target. Players stand in order of \
                      reaction, so under a fair policy their claims run in that order too."
         .to_owned();
-    if stories.iter().any(|(_, it)| it.parts.len() > players.len()) {
+    if timelines
+        .iter()
+        .any(|(_, it)| it.parts.len() > players.len())
+    {
         guide += &format!(" Shown are the {QUICKEST_SHOWN} quickest, and whoever won.");
     }
     let repeat = judged[0]
@@ -112,20 +120,20 @@ fn choose<'a>(ranked: &[&Scored], outcomes: &'a [Outcomes]) -> Option<(&'a str, 
     Some((id, rule))
 }
 
-fn race(scored: &Scored, story: &Story, players: &BTreeSet<&str>) -> Race {
-    let outcome = match story.parts.iter().find(|part| part.won) {
+fn race(scored: &Scored, timeline: &ContestTimeline, players: &BTreeSet<&str>) -> Race {
+    let outcome = match timeline.parts.iter().find(|part| part.won) {
         None => "No claim ran.".to_owned(),
-        Some(winner) if winner.reaction == story.parts[0].reaction => {
+        Some(winner) if winner.reaction == timeline.parts[0].reaction => {
             format!("{} was the quickest, and won.", winner.player)
         }
         Some(winner) => format!(
             "{} won, though {} was {} ms quicker.",
             winner.player,
-            story.parts[0].player,
-            fixed((winner.reaction - story.parts[0].reaction).millis(), 3)
+            timeline.parts[0].player,
+            fixed((winner.reaction - timeline.parts[0].reaction).millis(), 3)
         ),
     };
-    let shown = story
+    let shown = timeline
         .parts
         .iter()
         .filter(|it| players.contains(&*it.player));

@@ -11,7 +11,7 @@ use crate::link::Distribution;
 use crate::results::record::Study;
 use crate::topology::{Game, HostId, Network, Player, Region, Role};
 
-pub struct Seating {
+pub struct Placement {
     /// A player's position is their id.
     pub players: Vec<Player>,
     /// In the file's order.
@@ -56,23 +56,23 @@ pub fn route(network: &Network, player: &Player, owner: HostId) -> Route {
     route
 }
 
-impl Seating {
+impl Placement {
     pub fn new(game: &Game, network: &Network, cell: &Cell) -> Self {
         let name = |region: &Region| network.hosts[region.host].name.clone();
-        let mut seating = Self {
+        let mut placement = Self {
             players: within(&game.players, network, cell.level),
             regions: game.regions.clone(),
             region_names: game.regions.iter().map(name).collect(),
         };
         match cell.study {
-            Some(Study::DataAgents(count) | Study::Broadcast(count)) => seating.thin(count),
+            Some(Study::DataAgents(count) | Study::Broadcast(count)) => placement.thin(count),
             Some(Study::Servers(count)) => {
                 let kept = game.servers.iter().take(count).map(|server| server.host);
-                seating.gather_on(&kept.collect::<Vec<_>>(), network);
+                placement.gather_on(&kept.collect::<Vec<_>>(), network);
             }
             None => {}
         }
-        seating
+        placement
     }
 
     /// Whether a player cannot go on without the node of this name.

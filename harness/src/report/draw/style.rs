@@ -42,7 +42,7 @@ const SHAPES: [(usize, f64, [f64; 2]); 8] = [
 ];
 
 #[derive(Clone, Copy)]
-pub struct Pen {
+pub struct SeriesStyle {
     pub colour: RGBColor,
     width: u32,
     dashes: Option<&'static [f64]>,
@@ -52,7 +52,7 @@ pub struct Pen {
     pub phase: f64,
 }
 
-impl Pen {
+impl SeriesStyle {
     pub fn new(Look { family, variant }: Look, trace: Trace) -> Self {
         let round = family / SHAPES.len();
         Self {
@@ -79,7 +79,7 @@ impl Pen {
         }
     }
 
-    /// Draws the pen's entry in a legend, from `(x, y)` rightwards.
+    /// Draws the style's entry in a legend, from `(x, y)` rightwards.
     pub fn sample(&self, sheet: &mut Sheet, (x, y): Spot, length: f64) {
         let end = x + length - 20.0;
         match (self.dashes, self.shape) {
@@ -187,8 +187,8 @@ mod tests {
             family: index,
             variant: index,
         });
-        let pens = looks.map(|look| Pen::new(look, Trace::Line));
-        let seen = pens.map(|pen| format!("{:?}", (pen.shape, pen.dashes, pen.hollow)));
+        let styles = looks.map(|look| SeriesStyle::new(look, Trace::Line));
+        let seen = styles.map(|style| format!("{:?}", (style.shape, style.dashes, style.hollow)));
         assert_eq!(seen.collect::<std::collections::BTreeSet<_>>().len(), 30);
     }
 }

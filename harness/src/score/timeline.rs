@@ -5,7 +5,7 @@ use fairlag_nodes::{Span, Time};
 use super::contest::{self, Claim, Contest};
 use super::{LeftOut, Log};
 
-pub struct Story {
+pub struct ContestTimeline {
     /// The id of the update that was contested. Users' text.
     pub id: String,
     /// When that update was caused.
@@ -28,7 +28,7 @@ pub struct Part {
     pub learnt: Option<Span>,
 }
 
-impl Story {
+impl ContestTimeline {
     /// The contests of a log on a shared clock, leaving out those whose cause it lacks.
     pub fn all(log: &Log) -> impl Iterator<Item = Self> {
         let contests = contest::find(log, &mut LeftOut::default()).contests;

@@ -22,7 +22,7 @@ const MOST_CPUS: usize = 8;
 /// The value of `--keep-awake`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "kebab-case")]
-pub enum KeepAwake {
+pub enum KeepAwakeMode {
     /// On a small, shared virtual machine, while timing matters
     #[default]
     Auto,
@@ -33,66 +33,66 @@ pub enum KeepAwake {
 }
 
 /// Costs nothing except as `keep_until` asks, and ends when it is dropped.
-pub struct Vigil {
-    orders: Arc<Orders>,
+pub struct KeepAwake {
+    control: Arc<Control>,
     keepers: Vec<Thread>,
 }
 
 #[derive(Default)]
-struct Orders {
+struct Control {
     /// On the monotonic clock, in nanoseconds.
     until: AtomicI64,
     is_over: AtomicBool,
 }
 
-impl Vigil {
+impl KeepAwake {
     /// Does the work of `auto`. Under `on`, [`Self::throughout`] leaves it nothing to do.
-    pub fn on_demand(choice: KeepAwake) -> Self {
-        Self::start(choice == KeepAwake::Auto && suits_this_machine())
+    pub fn on_demand(choice: KeepAwakeMode) -> Self {
+        Self::start(choice == KeepAwakeMode::Auto && suits_this_machine())
     }
 
     /// Does the work of `on`.
-    pub fn throughout(choice: KeepAwake) -> Self {
-        let vigil = Self::start(choice == KeepAwake::On);
-        vigil.keep_until(Time::MAX);
-        vigil
+    pub fn throughout(choice: KeepAwakeMode) -> Self {
+        let keep_awake = Self::start(choice == KeepAwakeMode::On);
+        keep_awake.keep_until(Time::MAX);
+        keep_awake
     }
 
     fn start(is_wanted: bool) -> Self {
         let cpus = if is_wanted { our_cpus() } else { Vec::new() };
-        let orders = Arc::new(Orders::default());
+        let control = Arc::new(Control::default());
         let keepers = cpus.into_iter().filter_map(|cpu| {
-            let orders = orders.clone();
-            let keeper = std::thread::Builder::new().name("fairlag-vigil".into());
-            let keeper = keeper.spawn(move || keep(cpu, &orders)).ok()?;
+            let control = control.clone();
+            let keeper = std::thread::Builder::new().name("fairlag-awake".into());
+            let keeper = keeper.spawn(move || keep(cpu, &control)).ok()?;
             Some(keeper.thread().clone())
         });
         let keepers = keepers.collect();
-        Self { orders, keepers }
+        Self { control, keepers }
     }
 
     pub fn keep_until(&self, end: Time) {
-        self.orders.until.store(end.nanos(), Ordering::Relaxed);
+        self.control.until.store(end.nanos(), Ordering::Relaxed);
         self.keepers.iter().for_each(Thread::unpark);
     }
 }
 
-impl Drop for Vigil {
+impl Drop for KeepAwake {
     fn drop(&mut self) {
-        self.orders.is_over.store(true, Ordering::Relaxed);
+        self.control.is_over.store(true, Ordering::Relaxed);
         self.keepers.iter().for_each(Thread::unpark);
     }
 }
 
-fn keep(cpu: usize, orders: &Orders) {
+fn keep(cpu: usize, control: &Control) {
     let mut only = CpuSet::new();
     let pinned = (only.set(cpu)).and_then(|()| sched_setaffinity(Pid::from_raw(0), &only));
     if pinned.is_err() || !system::run_when_idle() {
         return;
     }
     // No `spin_loop`: a host takes that hint as leave to run somebody else.
-    while !orders.is_over.load(Ordering::Relaxed) {
-        if monotonic().nanos() >= orders.until.load(Ordering::Relaxed) {
+    while !control.is_over.load(Ordering::Relaxed) {
+        if monotonic().nanos() >= control.until.load(Ordering::Relaxed) {
             std::thread::park();
         }
     }

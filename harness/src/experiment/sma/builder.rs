@@ -4,8 +4,8 @@ use fairlag_nodes::node::NodeId;
 use fairlag_nodes::p2p::{Accounts, Area, Design, Key, Member, Role, SERVER, Script, Setup, World};
 use fairlag_nodes::{Span, Time};
 
-use super::cell::{Asked, Cell, Mark, Study, design_name};
-use crate::experiment::{Placed, Restart, Stage};
+use super::cell::{Cell, CellSpec, Mark, Study, design_name};
+use crate::experiment::{Placed, Restart, Scenario};
 use crate::results::record::{Engine, Experiment};
 use crate::topology::sma::{Peer, SERVER_NAME, Sma, Target};
 use crate::topology::{Network, Variant};
@@ -29,15 +29,15 @@ const TRACED: f64 = 150_000.0;
 const LOOKUPS: usize = 5000;
 const REPAIR: Span = Span::from_secs(5);
 
-pub struct Cast {
-    pub asked: Asked,
+pub struct ScenarioBuilder {
+    pub spec: CellSpec,
     network: Network,
     world: World,
     nodes: Vec<Placed<Setup>>,
     restarts: Vec<Restart>,
 }
 
-impl Cast {
+impl ScenarioBuilder {
     pub fn new(variant: &Variant, cell: &Cell, engine: Engine) -> Self {
         let sma = variant
             .sma
@@ -56,13 +56,14 @@ impl Cast {
             Study::World(side) => (side, extras(sma, sma.players_in(side))),
             Study::Ring(nodes) => (workload.side, extras(sma, nodes + nodes / 9)),
         };
-        let warm = login_time(peers.len()) + SETTLING_IN;
-        let calm = match cell.study {
-            Study::Ring(_) => warm + REPAIR + Span::from_secs(1),
+        let measure_start = login_time(peers.len()) + SETTLING_IN;
+        let measure_end = match cell.study {
+            Study::Ring(_) => measure_start + REPAIR + Span::from_secs(1),
             _ => {
-                warm + last_change
-                    .map_or(Span::ZERO, |it| it + AFTERMATH)
-                    .max(workload.duration)
+                measure_start
+                    + last_change
+                        .map_or(Span::ZERO, |it| it + AFTERMATH)
+                        .max(workload.duration)
             }
         };
         let engine = cell.study.size().map_or(engine, |_| Engine::Sim);
@@ -70,9 +71,10 @@ impl Cast {
             Engine::Lab => RECOVERY,
             Engine::Sim => LONGEST_RECOVERY,
         };
-        let end = (calm + DRAIN).max(last_change.map_or(calm, |it| warm + it + recovery));
+        let end = (measure_end + DRAIN)
+            .max(last_change.map_or(measure_end, |it| measure_start + it + recovery));
         let players = peers.len() as f64;
-        let events = players * (calm - Time::ZERO).millis() / workload.move_period.millis();
+        let events = players * (measure_end - Time::ZERO).millis() / workload.move_period.millis();
         let observers = players * (9.0 / f64::from(side * side) + workload.hotspot).min(1.0);
         let seed = Key::hash(&[&variant.seed.to_be_bytes(), &cell.repeat.to_be_bytes()]);
         let world = World {
@@ -83,12 +85,12 @@ impl Cast {
             shared: workload.shared,
             npcs: workload.npcs,
             checkpoint: workload.checkpoint,
-            calm,
+            measure_end,
             trace: (events * observers / TRACED).ceil().max(1.0) as u64,
         };
-        let nodes = place(sma, &peers, (world, warm), engine);
+        let nodes = place(sma, &peers, (world, measure_start), engine);
         let (delay, is_even) = mean_delay(sma, &network);
-        let asked = Asked {
+        let spec = CellSpec {
             design: design_name(cell.design).to_owned(),
             study: cell.study,
             repeat: cell.repeat,
@@ -98,39 +100,39 @@ impl Cast {
             names: nodes.iter().map(|it| it.name.clone()).collect(),
             delay,
             is_even,
-            warm,
-            calm,
+            measure_start,
+            measure_end,
             end,
             trace: world.trace,
             settles: ends_without_loss(&network),
             marks: Vec::new(),
         };
-        let mut cast = Self {
-            asked,
+        let mut builder = Self {
+            spec,
             network,
             world,
             nodes,
             restarts: Vec::new(),
         };
         match cell.study {
-            Study::Faults => cast.schedule_faults(sma),
-            Study::Ring(_) => cast.schedule_lookups(),
+            Study::Faults => builder.schedule_faults(sma),
+            Study::Ring(_) => builder.schedule_lookups(),
             _ => {}
         }
-        cast
+        builder
     }
 
-    pub fn stage(&self) -> Stage<'_, Setup> {
-        Stage {
+    pub fn scenario(&self) -> Scenario<'_, Setup> {
+        Scenario {
             experiment: Experiment::Sma,
             network: &self.network,
             nodes: self.nodes.clone(),
             restarts: self.restarts.clone(),
             durable: (self.world.design != Design::ClientServer).then_some(SERVER),
             seed: self.world.seed,
-            warm: self.asked.warm,
-            calm: self.asked.calm,
-            end: self.asked.end,
+            measure_start: self.spec.measure_start,
+            measure_end: self.spec.measure_end,
+            end: self.spec.end,
         }
     }
 
@@ -144,10 +146,10 @@ impl Cast {
     }
 
     fn schedule_lookups(&mut self) {
-        let (warm, all) = (self.asked.warm, self.nodes.len() - 1);
+        let (measure_start, all) = (self.spec.measure_start, self.nodes.len() - 1);
         let dies = |player: usize| player % 10 == 9;
         for player in (0..all).filter(|&it| dies(it)) {
-            self.nodes[player + 1].crash = Some(warm);
+            self.nodes[player + 1].crash = Some(measure_start);
         }
         self.scripts().for_each(|it| it.area = None);
         let mut living: Vec<_> = self
@@ -156,14 +158,14 @@ impl Cast {
             .collect();
         for lookup in 0..LOOKUPS {
             let seeker = lookup * living.len() / LOOKUPS;
-            living[seeker].lookups.push(warm + REPAIR);
+            living[seeker].lookups.push(measure_start + REPAIR);
         }
     }
 
     fn schedule_faults(&mut self, sma: &Sma) {
         let mut killed: Vec<(Target, Vec<u32>)> = Vec::new();
         for fault in &sma.faults {
-            let at = self.asked.warm + fault.at;
+            let at = self.spec.measure_start + fault.at;
             let victims = if fault.is_restart {
                 let last = killed.iter().rfind(|it| it.0 == fault.target);
                 let nodes = last.into_iter().flat_map(|it| &it.1).map(|&it| NodeId(it));
@@ -184,7 +186,7 @@ impl Cast {
                 Target::Peer(peer) => sma.peers[peer].name.clone(),
             };
             let verb = if fault.is_restart { "restart" } else { "crash" };
-            self.asked.marks.push(Mark {
+            self.spec.marks.push(Mark {
                 at,
                 what: format!("{verb}: {whom}"),
                 is_fault: !fault.is_restart,
@@ -200,15 +202,15 @@ impl Cast {
                 (_, true) => "paths restored",
                 _ => "paths changed",
             };
-            self.asked.marks.push(Mark {
-                at: self.asked.warm + change.at,
+            self.spec.marks.push(Mark {
+                at: self.spec.measure_start + change.at,
                 what: what.to_owned(),
                 is_fault: !heals,
                 victims: Vec::new(),
             });
         }
-        self.asked.marks.sort_by_key(|it| it.at);
-        self.asked.settles &= self.crash_of(SERVER.0).is_none();
+        self.spec.marks.sort_by_key(|it| it.at);
+        self.spec.settles &= self.crash_of(SERVER.0).is_none();
     }
 
     /// When the node's latest life ends.
@@ -294,7 +296,7 @@ fn login_time(rank: usize) -> Time {
 }
 
 fn place(sma: &Sma, peers: &[Peer], it: (World, Time), engine: Engine) -> Vec<Placed<Setup>> {
-    let ((world, warm), workload) = (it, &sma.workload);
+    let ((world, measure_start), workload) = (it, &sma.workload);
     let secret = |what: &[u8]| Key::hash(&[b"secret", &world.seed.to_be_bytes(), what]).short();
     let passwords: Vec<_> = (0..peers.len() as u32)
         .map(|it| secret(&it.to_be_bytes()))
@@ -310,8 +312,8 @@ fn place(sma: &Sma, peers: &[Peer], it: (World, Time), engine: Engine) -> Vec<Pl
             password: passwords[player as usize],
             join: peer
                 .join
-                .map_or(login_time(player as usize + 1), |it| warm + it),
-            leave: peer.leave.map(|it| warm + it),
+                .map_or(login_time(player as usize + 1), |it| measure_start + it),
+            leave: peer.leave.map(|it| measure_start + it),
             area: Some(Area(
                 player.checked_sub(hot).map_or(0, |it| it * areas / others),
             )),

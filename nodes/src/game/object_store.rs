@@ -6,12 +6,12 @@ use super::grid::{Grid, spot};
 use super::plane::Rect;
 use super::world::{Filter, Object, ObjectId};
 
-pub(super) struct Holdings {
+pub(super) struct ObjectStore {
     objects: BTreeMap<ObjectId, Object>,
     grid: Grid<ObjectId>,
 }
 
-impl Holdings {
+impl ObjectStore {
     pub fn new(cell: i32) -> Self {
         Self {
             objects: BTreeMap::new(),

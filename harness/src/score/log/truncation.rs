@@ -12,7 +12,7 @@ use crate::sheet;
 
 /// What the whole lines of a file have had in common.
 #[derive(Default)]
-pub struct Habits {
+pub struct TruncationDetector {
     /// By [`Event`]: the fewest cells in a line.
     narrowest: [Option<usize>; 5],
     times: Range,
@@ -44,7 +44,7 @@ impl Range {
     }
 }
 
-impl Habits {
+impl TruncationDetector {
     pub fn learn(&mut self, layout: &Layout, line: &sheet::Row, row: &Row) {
         let narrowest = self.narrowest[row.event as usize].get_or_insert(line.width());
         *narrowest = line.width().min(*narrowest);

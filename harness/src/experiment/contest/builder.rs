@@ -2,42 +2,42 @@
 //! each server that has players.
 
 use fairlag_nodes::game::{
-    AgentHostSetup, Atlas, Cheat, ClientSetup, Guest, Interest, Object, ObjectId, Point, RegionId,
-    ServerSetup, Setup, TankSetup, TeamId,
+    AgentHostSetup, Cheat, ClientSetup, Interest, Object, ObjectId, PlayerSetup, Point, RegionId,
+    RegionMap, ServerSetup, Setup, TankSetup, TeamId,
 };
 use fairlag_nodes::node::NodeId;
 use fairlag_nodes::{PlayerId, Rules, Span, Time};
 
 use super::cell::{Cell, without_repeat};
-use super::seating::{Seating, leg, route};
+use super::placement::{Placement, leg, route};
 use super::timetable::Timetable;
-use crate::experiment::{Placed, Stage};
+use crate::experiment::{Placed, Scenario};
 use crate::results::record::Study;
 use crate::topology::{Game, HostId, Network, Role, Variant};
 
-pub struct Cast<'a> {
+pub struct ScenarioBuilder<'a> {
     pub variant: &'a Variant,
     pub game: &'a Game,
     pub cell: &'a Cell,
     pub rules: Rules,
-    pub seating: Seating,
+    pub placement: Placement,
     pub timetable: Timetable,
-    atlas: Atlas,
+    region_map: RegionMap,
     /// The servers that have players.
     agent_hosts: Vec<HostId>,
     teams: Vec<&'a str>,
 }
 
-impl<'a> Cast<'a> {
+impl<'a> ScenarioBuilder<'a> {
     pub fn new(variant: &'a Variant, cell: &'a Cell) -> Self {
         let game = variant.game.as_ref().expect("only a game has cells");
         let mut rules = game.rules;
         rules.policy = cell.policy;
         rules.budget = cell.budget.unwrap_or(rules.budget);
         rules.seed = cell.seed(variant.seed);
-        let seating = Seating::new(game, &variant.network, cell);
+        let placement = Placement::new(game, &variant.network, cell);
         let servers = game.servers.iter().map(|server| server.host);
-        let has_players = |&host: &HostId| seating.players.iter().any(|it| it.server == host);
+        let has_players = |&host: &HostId| placement.players.iter().any(|it| it.server == host);
         let mut teams: Vec<_> = game
             .players
             .iter()
@@ -50,11 +50,11 @@ impl<'a> Cast<'a> {
             game,
             cell,
             rules,
-            timetable: Timetable::new(game, &variant.network, &seating, &variant.crashes),
-            atlas: Atlas(seating.regions.iter().map(|region| region.area).collect()),
+            timetable: Timetable::new(game, &variant.network, &placement, &variant.crashes),
+            region_map: RegionMap(placement.regions.iter().map(|region| region.area).collect()),
             agent_hosts: servers.filter(has_players).collect(),
             teams,
-            seating,
+            placement,
         }
     }
 
@@ -62,33 +62,36 @@ impl<'a> Cast<'a> {
         &self.variant.network
     }
 
-    pub fn stage(&self) -> Stage<'a, Setup> {
-        let servers = self.atlas.regions().map(|(id, _)| self.game_server(id));
-        let clients = (0..self.seating.players.len()).map(|it| self.client(it));
+    pub fn scenario(&self) -> Scenario<'a, Setup> {
+        let servers = self
+            .region_map
+            .regions()
+            .map(|(id, _)| self.game_server(id));
+        let clients = (0..self.placement.players.len()).map(|it| self.client(it));
         let agent_hosts = self.agent_hosts.iter().map(|&host| self.agent_host(host));
         // Each cell's links draw on their own, whichever other cells the sweep has.
         let fold = |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
         let start = self.rules.seed.wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        Stage {
+        Scenario {
             experiment: crate::results::record::Experiment::Contest,
             restarts: Vec::new(),
             durable: None,
             network: self.network(),
             nodes: servers.chain(clients).chain(agent_hosts).collect(),
             seed: without_repeat(&self.cell.name).bytes().fold(start, fold),
-            warm: self.timetable.warm,
-            calm: self.timetable.calm,
+            measure_start: self.timetable.measure_start,
+            measure_end: self.timetable.measure_end,
             end: self.timetable.end,
         }
     }
 
     fn client_id(&self, player: usize) -> NodeId {
-        NodeId((self.seating.regions.len() + player) as u32)
+        NodeId((self.placement.regions.len() + player) as u32)
     }
 
     fn agent_host_id(&self, host: HostId) -> NodeId {
         let before = self.agent_hosts.iter().take_while(|&&it| it != host);
-        self.client_id(self.seating.players.len() + before.count())
+        self.client_id(self.placement.players.len() + before.count())
     }
 
     fn place(
@@ -100,13 +103,15 @@ impl<'a> Cast<'a> {
         setup: Setup,
     ) -> Placed<Setup> {
         let crashes = self.variant.crashes.iter().filter(|it| it.node == name);
-        let crash = crashes.map(|crash| self.timetable.warm + crash.at).min();
+        let crash = crashes
+            .map(|crash| self.timetable.measure_start + crash.at)
+            .min();
         Placed {
             name,
             host,
             clock_offset,
             dials,
-            crash: crash.filter(|&at| at < self.timetable.calm),
+            crash: crash.filter(|&at| at < self.timetable.measure_end),
             setup,
         }
     }
@@ -118,15 +123,15 @@ impl<'a> Cast<'a> {
 
     fn game_server(&self, region: RegionId) -> Placed<Setup> {
         let (host, area) = (
-            self.seating.regions[region.index()].host,
-            self.atlas.0[region.index()],
+            self.placement.regions[region.index()].host,
+            self.region_map.0[region.index()],
         );
-        let world = self.atlas.bounds();
+        let world = self.region_map.bounds();
         let tanks = self.game.workload.tanks;
         let is_broadcast = matches!(self.cell.study, Some(Study::Broadcast(_)));
         let view = tanks.filter(|_| !is_broadcast).map(|tanks| tanks.view);
         let players = self
-            .seating
+            .placement
             .players
             .iter()
             .zip(0..)
@@ -139,13 +144,13 @@ impl<'a> Cast<'a> {
         let setup = Setup::Server(ServerSetup {
             rules: self.rules,
             tick: self.game.tick,
-            atlas: self.atlas.clone(),
+            region_map: self.region_map.clone(),
             region,
             view: view.unwrap_or((world.x1 - world.x0).max(world.y1 - world.y0)),
             objects: objects.filter(|tank| area.contains(tank.at)).collect(),
             silence: self.timetable.silence,
         });
-        let name = Role::GameServer.node(&self.seating.region_names[region.index()]);
+        let name = Role::GameServer.node(&self.placement.region_names[region.index()]);
         let earlier = (0..region.0).map(|it| RegionId(it).server());
         self.place(
             name,
@@ -160,30 +165,34 @@ impl<'a> Cast<'a> {
         let network = self.network();
         let leg = |from, to| leg(network, from, to);
         let declared = |a, b| (!self.game.measures_paths).then(|| (leg(a, b), leg(b, a)));
-        let players = self.seating.players.iter().zip(0..);
-        let guests = players
+        let players = self.placement.players.iter().zip(0..);
+        let players = players
             .filter(|(it, _)| it.server == host)
-            .map(|(player, id)| Guest {
+            .map(|(player, id)| PlayerSetup {
                 player: PlayerId(id),
                 client: self.client_id(id as usize),
                 declared: declared(player.host, host),
             });
-        let regions = self.seating.regions.iter();
+        let regions = self.placement.regions.iter();
         let setup = Setup::AgentHost(AgentHostSetup {
             id: self.agent_host_id(host),
             rules: self.rules,
-            atlas: self.atlas.clone(),
+            region_map: self.region_map.clone(),
             declared: regions.map(|region| declared(host, region.host)).collect(),
-            guests: guests.collect(),
+            players: players.collect(),
             silence: self.timetable.silence,
         });
         let name = Role::AgentHost.node(&network.hosts[host].name);
-        let dials = self.atlas.regions().map(|(id, _)| id.server()).collect();
+        let dials = self
+            .region_map
+            .regions()
+            .map(|(id, _)| id.server())
+            .collect();
         self.place(name, host, self.clock_offset(host), dials, setup)
     }
 
     fn client(&self, index: usize) -> Placed<Setup> {
-        let (player, timetable) = (&self.seating.players[index], &self.timetable);
+        let (player, timetable) = (&self.placement.players[index], &self.timetable);
         let local = |time: Time| time + player.clock_offset;
         let placements = timetable.placements[index].iter();
         let agent = self.agent_host_id(player.server);
@@ -193,12 +202,16 @@ impl<'a> Cast<'a> {
             agent,
             seed: self.rules.seed,
             reaction: player.reaction.unwrap_or(self.game.workload.reaction),
-            join: local(player.join.map_or(Time::ZERO, |it| timetable.warm + it)),
-            leave: player.leave.map(|it| local(timetable.warm + it)),
+            join: local(
+                player
+                    .join
+                    .map_or(Time::ZERO, |it| timetable.measure_start + it),
+            ),
+            leave: player.leave.map(|it| local(timetable.measure_start + it)),
             placements: placements.map(|&(at, it)| (local(at), it)).collect(),
             patience: timetable.patience,
             cheat: Cheat::new(player.backdate, player.slow_probes, &self.rules, &to_agent),
-            world: self.atlas.bounds(),
+            world: self.region_map.bounds(),
             interest: Interest {
                 team: self.team(player.sees_team.as_deref()),
                 ..player.sees
@@ -208,7 +221,7 @@ impl<'a> Cast<'a> {
                 view: tanks.view,
                 stride: tanks.stride,
                 step: tanks.step,
-                until: local(timetable.calm),
+                until: local(timetable.measure_end),
             }),
             hears_all: matches!(self.cell.study, Some(Study::Broadcast(_))),
         });
@@ -229,7 +242,7 @@ impl<'a> Cast<'a> {
             let fraction = number.wrapping_mul(step) >> 32;
             low + ((fraction * u64::from(high.abs_diff(low))) >> 32) as i32
         };
-        let world = self.atlas.bounds();
+        let world = self.region_map.bounds();
         Point {
             x: along(STEPS[0], world.x0, world.x1),
             y: along(STEPS[1], world.y0, world.y1),

@@ -8,7 +8,7 @@ use crate::results::record;
 use crate::topology::{HostId, Network};
 
 /// Nodes on a network. `S` is what a node is made from.
-pub struct Stage<'a, S> {
+pub struct Scenario<'a, S> {
     /// Tells a node's process what kind of node it is.
     pub experiment: record::Experiment,
     pub network: &'a Network,
@@ -21,9 +21,9 @@ pub struct Stage<'a, S> {
     /// Seeds the links.
     pub seed: u64,
     /// When warm-up ends, and the network's changes start to count. The cell starts at zero.
-    pub warm: Time,
+    pub measure_start: Time,
     /// When the workload stops, and with it the counting of traffic.
-    pub calm: Time,
+    pub measure_end: Time,
     pub end: Time,
 }
 
@@ -54,7 +54,7 @@ pub struct Recording<E> {
     pub epoch: Time,
     /// In order of time, which counts from the epoch.
     pub events: Vec<(Time, NodeId, E)>,
-    /// By node, from `warm` to `calm`. A process that was killed took its counts with it.
+    /// By node, from `measure_start` to `measure_end`. A process that was killed took its counts with it.
     pub traffic: Vec<Traffic>,
     /// Absent in virtual time.
     pub disturbance: Option<Disturbance>,
