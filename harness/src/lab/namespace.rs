@@ -3,6 +3,7 @@
 use std::fs::{self, File};
 use std::io::ErrorKind;
 use std::os::fd::{AsRawFd, RawFd};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use anyhow::{Context, Result, bail};
 use nix::errno::Errno;
@@ -47,13 +48,13 @@ impl Namespace {
         made
     }
 
-    /// Runs `work` with this thread inside the namespace.
+    /// Runs `work` with this thread inside the namespace. The thread comes back even if that panics.
     pub fn enter<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         let home = Self::current()?;
         self.switch_to()?;
-        let result = work();
+        let result = catch_unwind(AssertUnwindSafe(work));
         home.switch_to()?;
-        result
+        result.unwrap_or_else(|panic| resume_unwind(panic))
     }
 
     /// A kernel setting of this namespace, named as under `/proc/sys/net`.

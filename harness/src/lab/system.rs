@@ -6,6 +6,7 @@ use std::os::fd::{AsFd, AsRawFd};
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
+use anyhow::Context;
 use nix::errno::Errno;
 use nix::sys::socket::{AddressFamily, SockFlag, SockType, socket};
 use nix::unistd::{ForkResult, Pid};
@@ -41,20 +42,28 @@ pub fn may_run_in_real_time() -> bool {
 }
 
 /// Forks a process that has started no thread.
-pub fn fork() -> nix::Result<ForkResult> {
-    let threads = std::fs::read_dir("/proc/self/task").map_or(1, Iterator::count);
-    assert_eq!(threads, 1, "the sandbox must come before any thread");
+pub fn fork() -> anyhow::Result<ForkResult> {
+    let threads = std::fs::read_dir("/proc/self/task");
+    let threads = threads.context("cannot count this process's threads; is /proc mounted?")?;
+    assert_eq!(
+        threads.count(),
+        1,
+        "the sandbox must come before any thread"
+    );
     // SAFETY: with one thread, no lock is held that the child would find taken.
-    unsafe { nix::unistd::fork() }
+    Ok(unsafe { nix::unistd::fork() }?)
 }
 
-/// Has the child run `prepare` between fork and exec. It must only make system calls: another
-/// thread may have held the allocator's lock at the fork.
-pub fn before_exec(
+/// Has the child run `prepare` between fork and exec.
+///
+/// # Safety
+///
+/// `prepare` must neither allocate nor lock, since another thread may have held the lock at the fork.
+pub unsafe fn before_exec(
     command: &mut Command,
     prepare: impl Fn() -> nix::Result<()> + Send + Sync + 'static,
 ) {
-    // SAFETY: the callers, all in `programs`, neither allocate nor lock.
+    // SAFETY: the caller's promise.
     unsafe { command.pre_exec(move || Ok(prepare()?)) };
 }
 

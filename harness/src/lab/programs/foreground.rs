@@ -87,7 +87,14 @@ impl Foreground {
         command.args(words.iter().skip(1));
         let terminal = std::io::stdin();
         if is_shell(words) && terminal.is_terminal() {
-            system::before_exec(&mut command, move || take_terminal(&terminal));
+            #[expect(
+                unsafe_code,
+                reason = "the shell must have the terminal before it starts"
+            )]
+            // SAFETY: `take_terminal` only makes system calls.
+            unsafe {
+                system::before_exec(&mut command, move || take_terminal(&terminal));
+            }
         }
         self.may_go_on()?;
         match site.spawn(host, command)? {

@@ -114,12 +114,17 @@ impl Launcher {
         command.envs(site.lab.key_log());
 
         let (alias, account) = (self.hosts[host].alias.clone(), self.account.clone());
-        system::before_exec(&mut command, move || {
+        let prepare = move || {
             unshare(CloneFlags::CLONE_NEWUTS)?;
             unistd::sethostname(&alias)?;
             account.as_ref().map_or(Ok(()), Account::assume)?;
             SigSet::empty().thread_set_mask()
-        });
+        };
+        #[expect(unsafe_code, reason = "only the child itself can do these")]
+        // SAFETY: `prepare` only makes system calls.
+        unsafe {
+            system::before_exec(&mut command, prepare);
+        }
         command
     }
 }
