@@ -5,11 +5,11 @@ use std::io::Write;
 use std::os::fd::AsRawFd;
 use std::path::PathBuf;
 
+use fairlag_score::{Clocks, Log, Score};
 use nix::sys::memfd::{MFdFlags, memfd_create};
 
 use crate::experiment::Experiment;
 use crate::matrix::Unit;
-use crate::score::{Clocks, Log, Score};
 use crate::topology::{Topology, limits, quantity};
 use crate::valid;
 

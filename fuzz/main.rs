@@ -8,8 +8,6 @@
 )]
 
 // The harness is a binary, so its modules are compiled again here.
-#[path = "../harness/src/bad_input.rs"]
-mod bad_input;
 #[path = "../harness/src/check/mod.rs"]
 mod check;
 #[path = "../harness/src/experiment/mod.rs"]
@@ -24,14 +22,8 @@ mod matrix;
 mod report;
 #[path = "../harness/src/results/mod.rs"]
 mod results;
-#[path = "../harness/src/score/mod.rs"]
-mod score;
-#[path = "../harness/src/sheet/mod.rs"]
-mod sheet;
 #[path = "../harness/src/sim.rs"]
 mod sim;
-#[path = "../harness/src/text.rs"]
-mod text;
 #[path = "../harness/src/topology/mod.rs"]
 mod topology;
 

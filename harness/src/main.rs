@@ -4,7 +4,6 @@
 #[macro_use]
 mod output;
 
-mod bad_input;
 mod check;
 mod command;
 mod experiment;
@@ -13,16 +12,13 @@ mod link;
 mod matrix;
 mod report;
 mod results;
-mod score;
-mod sheet;
 mod sim;
 mod slurm;
-mod text;
 mod topology;
 
 use std::process::ExitCode;
 
-use bad_input::BadInput;
+use fairlag_score::bad_input::BadInput;
 
 fn main() -> ExitCode {
     let status = command::dispatch().unwrap_or_else(fail);

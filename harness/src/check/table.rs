@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 
+use fairlag_score::table::{Field, Table};
+
 use super::judge::{Figures, Finding, Verdict};
-use crate::report::{Field, Table};
 use crate::topology::Network;
 
 pub fn csv(network: &Network, findings: &[Finding], source: &str) -> Table {

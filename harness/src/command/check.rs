@@ -4,10 +4,10 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
+use fairlag_score::bad_input::refuse;
+use fairlag_score::text::printable;
 
-use crate::bad_input::refuse;
 use crate::lab::{self, Captures, Interrupt, KeepAwakeMode};
-use crate::report::printable;
 use crate::topology::{Hosts, Links, Topology};
 
 #[derive(clap::Args)]

@@ -6,13 +6,13 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use fairlag_nodes::quic::monotonic;
+use fairlag_score::bad_input::{BadInput, refuse};
+use fairlag_score::text::printable;
 
-use crate::bad_input::{BadInput, refuse};
 use crate::lab::programs::{Background, Foreground, Interrupted, Launcher, Site};
 use crate::lab::{
     self, Captures, InFlight, Interrupt, KeepAwakeMode, Lab, LinkStats, Logs, Obstacles,
 };
-use crate::report::printable;
 use crate::results::Store;
 use crate::results::record::{Engine, STALL};
 use crate::topology::{HostId, Hosts, Links, Topology};

@@ -46,7 +46,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
             let hosts: Vec<_> = arguments
                 .hosts
                 .iter()
-                .flat_map(|it| crate::sheet::list(it))
+                .flat_map(|it| fairlag_score::sheet::list(it))
                 .collect();
             matrix::topology(path, arguments.unit, &hosts)?
         }

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Result;
+use fairlag_score::bad_input::{BadInput, refuse};
 use serde::Deserialize;
 
-use crate::bad_input::{BadInput, refuse};
 use crate::experiment::contest::report::{self, Report};
 use crate::experiment::{self, sma};
 use crate::results::{self, Store, record};

@@ -7,12 +7,12 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, RangedI64ValueParser};
 use fairlag_nodes::Span;
+use fairlag_score::bad_input::refuse;
+use fairlag_score::text::printable;
 
-use crate::bad_input::refuse;
 use crate::experiment::{self, Experiment, Sweep, contest};
 use crate::lab;
 use crate::lab::programs::{CrossTraffic, Launcher};
-use crate::report::printable;
 use crate::results::record::{self, Engine};
 use crate::results::{self, RunDirectory};
 use crate::slurm::{self, Cluster};

@@ -9,12 +9,12 @@ mod stalls;
 mod sweep;
 
 use anyhow::Result;
+use fairlag_score::bad_input::BadInput;
 
 pub use scenario::{Placed, Recording, Restart, Scenario};
 pub use size::{Size, threads_for};
 pub use sweep::{Runner, Sweep, run_cells};
 
-use crate::bad_input::BadInput;
 use crate::results::{Store, record};
 use crate::topology::{Topology, Variant};
 

@@ -4,10 +4,9 @@ use std::ops::RangeInclusive;
 use std::path::Path;
 
 use fairlag_nodes::{Span, Time};
+use fairlag_score::Contest;
+use fairlag_score::bad_input::{BadInput, refuse};
 use serde::Deserialize;
-
-use crate::bad_input::{BadInput, refuse};
-use crate::score::Contest;
 
 /// A stall this long marks its cell whatever it did to the measures, since it may have kept
 /// contests from happening at all. A stall shows only from the first thing that was due in it, so
@@ -27,7 +26,8 @@ struct Row {
 impl Stalls {
     /// Reads a cell's `stalls.csv`.
     pub fn read(path: &Path) -> Result<Self, BadInput> {
-        let rows = csv::Reader::from_reader(crate::text::open(path, 1 << 30)?).into_deserialize();
+        let rows =
+            csv::Reader::from_reader(fairlag_score::text::open(path, 1 << 30)?).into_deserialize();
         match rows.collect() {
             Ok(rows) => Ok(Self::merge(rows)),
             Err(error) => refuse!("{} is damaged: {error}", path.display()),

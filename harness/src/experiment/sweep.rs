@@ -2,13 +2,13 @@
 
 use anyhow::{Context, Result};
 use fairlag_nodes::node::Node;
+use fairlag_score::text::printable;
 use rayon::prelude::*;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::progress::{CellProgress, Progress};
 use super::{Recording, Scenario, Size, threads_for};
-use crate::report::printable;
 use crate::results::{CellFiles, Store, record};
 use crate::{lab, sim};
 

@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::JoinHandle;
 
 use anyhow::{Context, Result, bail};
+use fairlag_score::bad_input::refuse;
 use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags, poll};
 use nix::sys::socket::{
@@ -19,7 +20,6 @@ use nix::sys::time::TimeSpec;
 use pcap_file::pcap::{PcapHeader, PcapPacket, PcapTsResolution, PcapWriter};
 
 use super::{Wiring, system};
-use crate::bad_input::refuse;
 use crate::results::Store;
 use crate::topology::Hosts;
 

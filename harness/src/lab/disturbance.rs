@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use fairlag_nodes::{Span, Time};
+use fairlag_score::table::{Field, Table};
 use serde::{Deserialize, Serialize};
 
-use crate::report::{Field, Table};
 use crate::results::record::{self, STALL};
 
 /// Beyond this many, the last stall grows to cover the next, so memory stays bounded and no

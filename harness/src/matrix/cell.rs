@@ -2,9 +2,8 @@
 
 use std::str::FromStr;
 
+use fairlag_score::sheet;
 use unicode_normalization::UnicodeNormalization;
-
-use crate::sheet;
 
 /// What people and programs write where they have no measurement.
 const NOTHING: [&str; 15] = [

@@ -2,11 +2,12 @@
 
 use std::collections::HashMap;
 
+use fairlag_score::bad_input::BadInput;
+use fairlag_score::sheet::{FROM, TO};
+
 use super::cell::{self, Unit};
 use super::pairs::Measurements;
 use super::table::{Line, Table};
-use crate::bad_input::BadInput;
-use crate::sheet::{FROM, TO};
 
 const DEVIATION: [&str; 14] = [
     "deviation",

@@ -12,7 +12,8 @@ mod write;
 
 use std::path::Path;
 
-use crate::bad_input::BadInput;
+use fairlag_score::bad_input::BadInput;
+
 pub use cell::Unit;
 use pairs::Measurements;
 use rectangle::Rectangle;

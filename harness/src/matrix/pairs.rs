@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, HashMap};
 
 use fairlag_nodes::Span;
+use fairlag_score::bad_input::{BadInput, refuse};
 
 use super::MAX_HOSTS;
 use super::table::{Line, Table};
-use crate::bad_input::{BadInput, refuse};
 use crate::topology::{self, limits};
 
 pub struct Measurements<'a> {

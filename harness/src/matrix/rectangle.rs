@@ -2,12 +2,13 @@
 
 use std::collections::HashMap;
 
+use fairlag_score::bad_input::BadInput;
+use fairlag_score::sheet;
+
 use super::cell::{self, Unit};
 use super::list;
 use super::pairs::Measurements;
 use super::table::{Line, Table};
-use crate::bad_input::BadInput;
-use crate::sheet;
 
 /// Corners that show numbers below them to be names.
 const ROW_HEADINGS: [&str; 6] = ["player", "client", "host", "from", "source", "id"];

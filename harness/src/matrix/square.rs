@@ -3,11 +3,11 @@
 use std::collections::HashSet;
 
 use fairlag_nodes::Span;
+use fairlag_score::bad_input::BadInput;
 
 use super::cell::{self, Unit};
 use super::pairs::Measurements;
 use super::table::{Line, Table};
-use crate::bad_input::BadInput;
 
 struct Square<'a> {
     table: &'a Table,

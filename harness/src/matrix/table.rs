@@ -5,11 +5,11 @@ use std::fmt::Display;
 use std::path::Path;
 
 use fairlag_nodes::Span;
+use fairlag_score::bad_input::{BadInput, refuse};
+use fairlag_score::sheet::{self, Ending, Notation, Row, Sheet};
 
 use super::cell::{self, Unit};
 use super::{markdown, wanted};
-use crate::bad_input::{BadInput, refuse};
-use crate::sheet::{self, Ending, Notation, Row, Sheet};
 use crate::topology::limits;
 
 const MAX_CELLS: usize = 5_000_000;

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use crate::bad_input::{BadInput, refuse};
-use crate::sheet::Kind;
+use fairlag_score::bad_input::{BadInput, refuse};
+use fairlag_score::sheet::Kind;
 
 /// Refuses a file that seems to be of another `kind`.
 pub fn check(path: &Path, kind: Option<Kind>) -> Result<(), BadInput> {

@@ -5,11 +5,11 @@ use std::f64::consts::SQRT_2;
 use std::path::Path;
 
 use fairlag_nodes::{Policy, Rules, Span};
+use fairlag_score::bad_input::{BadInput, refuse};
+use fairlag_score::text::printable;
 
 use super::pairs::{FEWEST_ROWS, Pair, Survey};
-use crate::bad_input::{BadInput, refuse};
 use crate::link::Distribution;
-use crate::report::printable;
 use crate::topology::limits;
 
 pub fn topology(path: &Path, survey: &Survey) -> Result<String, BadInput> {

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use anyhow::{Context, Result};
+use fairlag_score::Estimate;
 use rayon::prelude::*;
 
 use super::draw;
@@ -179,6 +180,12 @@ impl From<f64> for Reading {
             low: value,
             high: value,
         }
+    }
+}
+
+impl From<Estimate> for Reading {
+    fn from(Estimate { value, low, high }: Estimate) -> Self {
+        Self { value, low, high }
     }
 }
 

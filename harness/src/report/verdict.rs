@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use fairlag_score::text::printable;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Outcome {
     Holds,
@@ -74,7 +76,7 @@ impl Verdict {
         let lines: Vec<_> = verdicts.into_iter().map(parts).collect();
         let width = lines.iter().map(|it| it.0.len()).max().unwrap_or(0);
         let line = |(outcome, remarks)| {
-            super::printable(format!("  {outcome:width$}   {remarks}").trim_end()) + "\n"
+            printable(format!("  {outcome:width$}   {remarks}").trim_end()) + "\n"
         };
         lines.into_iter().map(line).collect()
     }
@@ -85,7 +87,7 @@ impl fmt::Display for Verdict {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "{}: {}", self.id, self.outcome)?;
         let mut findings = self.findings();
-        findings.try_for_each(|finding| writeln!(f, "    {}", super::printable(finding)))
+        findings.try_for_each(|finding| writeln!(f, "    {}", printable(finding)))
     }
 }
 

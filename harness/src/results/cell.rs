@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use anyhow::Result;
+use fairlag_score::bad_input::refuse;
 use serde::de::DeserializeOwned;
 
 use super::record::{Done, Signature, Signed};
 use super::{Store, checksum};
-use crate::bad_input::refuse;
 
 pub(super) const DONE: &str = "done.json";
 const LOGS: [&str; 4] = ["events.csv", "traffic.csv", "views.csv", "stalls.csv"];

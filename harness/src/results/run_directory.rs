@@ -7,12 +7,12 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use fairlag_score::bad_input::refuse;
 
 use super::attempt::Attempt;
 use super::record::Run;
 use super::run_files::{self, PATHS, RUN, TOPOLOGY};
 use super::{Store, checksum};
-use crate::bad_input::refuse;
 use crate::topology::Topology;
 
 /// The first subdirectory. Further ones add a number, from 2.

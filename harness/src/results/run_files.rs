@@ -1,10 +1,10 @@
 //! The files that describe a whole run, and whether they are still as the run wrote them.
 
 use anyhow::Result;
+use fairlag_score::bad_input::refuse;
 
 use super::record::Run;
 use super::{CellFiles, Store, checksum};
-use crate::bad_input::refuse;
 use crate::topology::Topology;
 
 pub(super) const RUN: &str = "run.json";
@@ -24,7 +24,7 @@ pub fn resolved_checksum(source: &str) -> Option<String> {
 }
 
 pub(super) fn saved_topology(store: &Store) -> Option<String> {
-    crate::text::read(&store.path(TOPOLOGY), u64::MAX).ok()
+    fairlag_score::text::read(&store.path(TOPOLOGY), u64::MAX).ok()
 }
 
 /// Of `topology.toml` as it stands, if it can be read.

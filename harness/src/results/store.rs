@@ -8,10 +8,9 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use fairlag_score::bad_input::refuse;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-
-use crate::bad_input::refuse;
 
 /// Lists our files, one to a line. A name goes in before its file is made.
 const MANIFEST: &str = "fairlag-files.txt";
@@ -117,7 +116,7 @@ impl Store {
         if !path.exists() {
             return Ok(None);
         }
-        match serde_json::from_str(&crate::text::read(&path, 256 << 20)?) {
+        match serde_json::from_str(&fairlag_score::text::read(&path, 256 << 20)?) {
             Ok(value) => Ok(Some(value)),
             Err(error) => refuse!("{} is damaged or not fairlag's: {error}", path.display()),
         }

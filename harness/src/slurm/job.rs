@@ -6,9 +6,8 @@ use std::path::Path;
 use std::process::{Command, Output};
 
 use anyhow::{Context, Result, bail, ensure};
+use fairlag_score::text::printable;
 use serde::{Deserialize, Serialize};
-
-use crate::report::printable;
 
 const PROGRAMS: [&str; 3] = ["sbatch", "squeue", "scancel"];
 /// The states that a task never leaves. One that is requeued shows as pending again.

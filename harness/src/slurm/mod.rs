@@ -14,13 +14,13 @@ mod workspace;
 use std::path::Path;
 
 use anyhow::{Result, bail};
+use fairlag_score::bad_input::refuse;
 
 pub use machines::{describe_machines, node_name};
 pub use options::Options;
 pub use task::Task;
 pub use workspace::Work;
 
-use crate::bad_input::refuse;
 use crate::experiment::Sweep;
 use crate::results::RunDirectory;
 use crate::results::record::Run;

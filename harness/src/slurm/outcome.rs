@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use fairlag_score::text::printable;
+
 use super::job::Job;
 use super::workspace::Workspace;
-use crate::report::printable;
 
 /// A task that fails on every node would otherwise fill the screen.
 const MOST_LOGS: usize = 5;

@@ -4,13 +4,13 @@ use std::os::fd::AsFd;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use fairlag_score::text::printable;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::signal::{SigSet, Signal};
 use nix::sys::signalfd::SignalFd;
 
 use super::Ending;
 use super::job::{Entry, Job};
-use crate::report::printable;
 
 pub const HINT: &str = "Ctrl-C cancels it. If this command ends in any other way the job goes on, \
     and the same command with --resume takes it up.";

@@ -3,10 +3,9 @@
 use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+use fairlag_score::bad_input::BadInput;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
-
-use crate::bad_input::BadInput;
 
 #[derive(Clone, Debug)]
 pub struct Item {

@@ -9,7 +9,7 @@ use super::{limits, quantity};
 
 /// `text` as a name, trimmed as a table's cell is, or else what to write instead.
 pub fn name(text: &str) -> Result<&str, String> {
-    let name = crate::sheet::trim(text);
+    let name = fairlag_score::sheet::trim(text);
     if !(1..=limits::NAME).contains(&name.chars().count()) || name.contains(char::is_control) {
         return Err(format!("use 1 to {} printable characters", limits::NAME));
     }

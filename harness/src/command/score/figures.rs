@@ -1,10 +1,11 @@
 //! The figures of a scored log. One with nothing to show is left out.
 
 use fairlag_nodes::Span;
+use fairlag_score::table::fixed;
+use fairlag_score::{Clocks, Score, Standing};
 
 use super::overview::{HEAD_START, omission, ranked, response_name};
-use crate::report::{Axis, Figure, Panel, Point, Reading, Reference, Series, Trace, fixed};
-use crate::score::{Clocks, Score, Standing};
+use crate::report::{Axis, Figure, Panel, Point, Reading, Reference, Series, Trace};
 
 pub fn all(score: &Score, clocks: Clocks) -> Vec<Figure> {
     let figures = [

@@ -11,11 +11,12 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Result;
+use fairlag_score::bad_input::refuse;
+use fairlag_score::text::printable;
+use fairlag_score::{Clocks, Log, Score};
 
-use crate::bad_input::refuse;
-use crate::report::{Page, printable, save_figures};
+use crate::report::{Page, save_figures};
 use crate::results::Store;
-use crate::score::{Clocks, Log, Score};
 use thresholds::Thresholds;
 
 #[derive(clap::Args)]

@@ -1,9 +1,8 @@
 //! What `fairlag score` prints.
 
 use fairlag_nodes::Span;
-
-use crate::report::{Field, Table, fixed};
-use crate::score::{Clocks, Estimate, Mean, Score, Standing, is_low_participation};
+use fairlag_score::table::{Field, Table, fixed};
+use fairlag_score::{Clocks, Estimate, Mean, Score, Standing, is_low_participation};
 
 /// The most players or teams in a printed table or a figure.
 const MOST_SHOWN: usize = 40;

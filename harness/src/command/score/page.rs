@@ -1,8 +1,10 @@
 //! The page of a scored log.
 
+use fairlag_score::table::fixed;
+use fairlag_score::{Clocks, Score, Standing, is_low_participation};
+
 use super::overview::{self, HEAD_START};
-use crate::report::{Answer, Block, Figure, Page, Section, fixed};
-use crate::score::{Clocks, Score, Standing, is_low_participation};
+use crate::report::{Answer, Block, Figure, Page, Section};
 
 pub fn of(score: &Score, clocks: Clocks, figures: Vec<Figure>) -> Page {
     let standings = |side, standings: &[Standing]| {

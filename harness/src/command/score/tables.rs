@@ -2,9 +2,9 @@
 
 use std::iter::repeat_n;
 
-use crate::report::{Field, Table};
-use crate::score::columns::{self, STANDING, SUMMARY};
-use crate::score::{Clocks, PlayerSummary, Score, Summary};
+use fairlag_score::columns::{self, STANDING, SUMMARY};
+use fairlag_score::table::{Field, Table};
+use fairlag_score::{Clocks, PlayerSummary, Score, Summary};
 
 /// The columns that name a run's cell.
 const CELL: [&str; 3] = ["policy", "budget_ms", "max_delay_ms"];

@@ -3,10 +3,9 @@
 use std::collections::HashSet;
 
 use fairlag_nodes::Span;
-
-use crate::report::{Field, Table};
-use crate::score::{Estimate, Score};
-use crate::sheet::{self, Notation, unit_exponent};
+use fairlag_score::sheet::{self, Notation, unit_exponent};
+use fairlag_score::table::{Field, Table};
+use fairlag_score::{Estimate, Score};
 
 #[derive(clap::Args)]
 #[command(

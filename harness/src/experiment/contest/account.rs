@@ -3,11 +3,11 @@
 use anyhow::Result;
 use fairlag_nodes::game::{Event, Object, ObjectId, Rect, Setup};
 use fairlag_nodes::{Policy, Route, Span, Time};
+use fairlag_score::table::{Field, Table};
 
 use super::builder::ScenarioBuilder;
 use super::placement::route;
 use crate::experiment::{Recording, Scenario};
-use crate::report::{Field, Table};
 use crate::results::record;
 use crate::topology::{CAPS, Network, Role, units};
 

@@ -7,11 +7,11 @@ use std::io::Write;
 use anyhow::Result;
 use fairlag_nodes::game::{Command, Event, Move, Setup, TargetId};
 use fairlag_nodes::{PlayerId, Time};
+use fairlag_score::sheet::{self, guarded};
 use serde::Serialize;
 
 use super::builder::ScenarioBuilder;
 use crate::experiment::{Recording, Scenario};
-use crate::sheet::{self, guarded};
 use views::Views;
 
 #[derive(Default, Serialize)]

@@ -14,12 +14,12 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use fairlag_nodes::game::{GameNode, Setup};
+use fairlag_score::{Clocks, Log};
 
 pub use cell::{Cell, cells, warnings};
 
 use super::Runner;
 use crate::results::record;
-use crate::score::{Clocks, Log};
 use crate::topology::{Topology, Variant};
 use builder::ScenarioBuilder;
 

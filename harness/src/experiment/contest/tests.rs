@@ -11,12 +11,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use fairlag_nodes::game::{Event, GameNode, Message, Setup};
 use fairlag_nodes::node::Node;
 use fairlag_nodes::{Span, Time};
+use fairlag_score::{Clocks, Log, Score};
 use proptest::test_runner::{Config, RngSeed};
 
 use super::builder::ScenarioBuilder;
 use super::{account, cells, log};
 use crate::experiment::Recording;
-use crate::score::{Clocks, Log, Score};
 use crate::topology::{Topology, built_in};
 
 struct Played {

@@ -10,10 +10,10 @@ mod tests;
 
 use anyhow::Result;
 use fairlag_nodes::Span;
+use fairlag_score::bad_input::{BadInput, refuse};
 use indicatif::{HumanBytes, HumanCount};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use crate::bad_input::{BadInput, refuse};
 use crate::topology::limits;
 
 /// For each message that is on its way, or held by an agent.

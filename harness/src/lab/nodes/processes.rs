@@ -9,12 +9,12 @@ use anyhow::{Context, Result, anyhow};
 use fairlag_nodes::node::NodeId;
 use fairlag_nodes::quic::{PULSE, monotonic};
 use fairlag_nodes::{Span, Time};
+use fairlag_score::text::printable;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::protocol::{self, Order, Report};
 use crate::lab::Lab;
-use crate::report::printable;
 use crate::results::Store;
 use crate::results::record::Experiment;
 use crate::topology::{HostId, word_for};

@@ -11,12 +11,12 @@ use std::time::Duration;
 use anyhow::{Result, anyhow, bail};
 use fairlag_nodes::Span;
 use fairlag_nodes::quic::monotonic;
+use fairlag_score::text::printable;
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
 use super::launcher::{Launcher, Site, explain};
 use crate::lab::{Logs, Namespace, sockets, system};
-use crate::report::printable;
 use crate::topology::Command;
 
 /// From `SIGTERM` to `SIGKILL`.

@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result};
+use fairlag_score::text::printable;
 use nix::sched::{CloneFlags, unshare};
 use nix::sys::signal::SigSet;
 use nix::unistd::{self, Gid, Pid, Uid, User};
 
 use super::desktop;
 use crate::lab::{Lab, Options, host_names, namespace, sandbox, system};
-use crate::report::printable;
 use crate::topology::{HostId, Hosts};
 
 /// What sudo adds to the environment, or sets for root's sake.

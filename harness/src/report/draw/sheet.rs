@@ -1,12 +1,12 @@
 //! Marks on a page whose height is known only once they are all there.
 
 use anyhow::Result;
+use fairlag_score::text::printable;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
 use super::raster::{self, Raster};
 use super::{BODY, LEADING, font};
-use crate::report::printable;
 
 pub const INK: RGBColor = RGBColor(0x1a, 0x1a, 0x1a);
 pub const FAINT_INK: RGBColor = RGBColor(0x55, 0x55, 0x55);

@@ -3,13 +3,15 @@
 use std::io::Write;
 
 use anyhow::Result;
+use fairlag_score::table::{Field, Table};
+use fairlag_score::text::printable;
 use minijinja::value::Serde;
 use minijinja::{Environment, Value, context};
 use rayon::prelude::*;
 
 use super::{Block, Lane, Page, Timeline};
+use crate::report::Figure;
 use crate::report::draw::{Screen, lay_out_bare};
-use crate::report::{Field, Figure, Table, printable};
 
 pub fn write(page: &Page, file: &mut dyn Write) -> Result<()> {
     let part = |title: &str, own: &[Block]| -> Result<Value> {
@@ -66,10 +68,10 @@ fn block(block: &Block) -> Result<Value> {
 
 fn table(table: &Table) -> Value {
     let is_number = |row: &Vec<Field>, column: usize| matches!(row[column], Field::Number(_));
-    let numeric = |column| table.rows.iter().any(|row| is_number(row, column));
-    let numeric: Vec<_> = (0..table.columns.len()).map(numeric).collect();
+    let numeric = |column| table.rows().iter().any(|row| is_number(row, column));
+    let numeric: Vec<_> = (0..table.columns().len()).map(numeric).collect();
     let entry = |column: usize, text: String| {
-        let judges = matches!(&*table.columns[column], "trust" | "verdict");
+        let judges = matches!(&*table.columns()[column], "trust" | "verdict");
         let alarming = judges && matches!(&*text, "noisy" | "failed");
         // An interval gets a line of its own, which keeps the columns narrow.
         let parts = text.split_once(" [").filter(|_| numeric[column]);
@@ -87,8 +89,8 @@ fn table(table: &Table) -> Value {
     };
     context! {
         kind => "table",
-        columns => texts(&table.columns),
-        rows => table.rows.iter().map(row).collect::<Vec<_>>(),
+        columns => texts(table.columns()),
+        rows => table.rows().iter().map(row).collect::<Vec<_>>(),
         numeric => numeric.clone(),
     }
 }

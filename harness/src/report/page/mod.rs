@@ -6,8 +6,9 @@ mod paths;
 mod run;
 
 use anyhow::Result;
+use fairlag_score::table::Table;
 
-use super::{Figure, Table, Verdict};
+use super::{Figure, Verdict};
 use crate::results::Store;
 use network::Drawing;
 

@@ -3,11 +3,11 @@
 use std::path::Path;
 
 use anyhow::Result;
+use fairlag_score::sheet::unguarded;
+use fairlag_score::table::{Field, Table, fixed};
 use serde::Deserialize;
 
 use super::Block;
-use crate::report::{Field, Table, fixed};
-use crate::sheet::unguarded;
 
 const MOST_SHOWN: usize = 100;
 /// A longer table is folded away.
@@ -38,7 +38,7 @@ impl Paths {
         if !path.exists() {
             return Ok(None);
         }
-        let mut table = csv::Reader::from_reader(crate::text::open(&path, 1 << 30)?);
+        let mut table = csv::Reader::from_reader(fairlag_score::text::open(&path, 1 << 30)?);
         let has_header = table.headers()?.iter().any(|it| it == "verdict");
         anyhow::ensure!(has_header, "{} has lost its header", path.display());
         let mut rows = table.into_deserialize().collect::<Result<Vec<Row>, _>>()?;

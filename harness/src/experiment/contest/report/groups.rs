@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, HashMap};
 
 use fairlag_nodes::Span;
+use fairlag_score::{Estimate, Log, Repeats, Score};
 
 use crate::results::record::Seat;
-use crate::score::{Estimate, Log, Repeats, Score};
 
 /// With more delays than this, each has so small a share that an unfair game could hide among them.
 const MOST_DELAYS: usize = 8;

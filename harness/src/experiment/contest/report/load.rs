@@ -4,18 +4,18 @@ use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex};
 
 use anyhow::Result;
+use fairlag_score::bad_input::refuse;
+use fairlag_score::{Clocks, Log, PlayerSummary, Score, Summary};
 use rayon::prelude::*;
 
 use super::groups::Groups;
 use super::scored::{Gap, Scored};
 use super::trust;
 use super::world::World;
-use crate::bad_input::refuse;
 use crate::experiment::contest::cell::without_repeat;
 use crate::experiment::stalls::Stalls;
 use crate::results::record::{Cell, Done, Engine, Run, Seat};
 use crate::results::{CellFiles, Store};
-use crate::score::{Clocks, Log, PlayerSummary, Score, Summary};
 
 /// The run's cells in the sweep's order, each with its repeats pooled.
 pub fn cells(store: &Store, run: &Run) -> Result<Vec<Scored>> {

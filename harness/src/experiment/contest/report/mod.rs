@@ -20,8 +20,8 @@ mod world;
 use std::path::PathBuf;
 
 use anyhow::Result;
+use fairlag_score::bad_input::refuse;
 
-use crate::bad_input::refuse;
 use crate::report::{Page, save_figures};
 use crate::results::{Store, record};
 use cells::Cells;

@@ -1,9 +1,11 @@
 //! The table for the terminal: the policies side by side at each level.
 
+use fairlag_score::table::{Field, Table};
+use fairlag_score::text::printable;
+
 use super::cells::Cells;
 use super::scored::Scored;
 use super::words;
-use crate::report::{Field, Table, printable};
 
 struct Measure {
     name: &'static str,

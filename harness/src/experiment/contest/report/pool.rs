@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
+use fairlag_score::{PlayerSummary, Repeats, Summary};
+
 use super::cells::distinct;
 use super::groups::Groups;
 use super::scored::{Gap, Scored};
 use super::world::World;
 use crate::results::record::{Done, Lateness};
-use crate::score::{PlayerSummary, Repeats, Summary};
 
 impl Scored {
     /// There must be at least one of `repeats`.

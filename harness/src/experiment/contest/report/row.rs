@@ -1,12 +1,12 @@
 //! Rows of the report's tables.
 
 use fairlag_nodes::Span;
+use fairlag_score::Estimate;
+use fairlag_score::columns::{self, Column};
+use fairlag_score::table::{Field, Table};
 
 use super::scored::Scored;
-use crate::report::{Field, Table};
 use crate::results::record::Setting;
-use crate::score::Estimate;
-use crate::score::columns::{self, Column};
 
 /// A row under construction, in which each field stands beside its column's name.
 #[derive(Clone, Default)]

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use fairlag_nodes::Span;
+use fairlag_score::{Average, Estimate, PlayerSummary, Repeats, Spreads, Summary};
 
 use super::groups::Groups;
 use super::world::World;
 use crate::results::record::{Cell, Done, Seat, Setting, Study};
-use crate::score::{Average, Estimate, PlayerSummary, Repeats, Spreads, Summary};
 
 /// With repeats, its counts are totals over them and its measures are means.
 #[derive(Clone)]

@@ -1,12 +1,15 @@
 //! What a run prints at its end: the answers, in about 25 lines.
 
+use fairlag_score::Estimate;
+use fairlag_score::table::{Field, Table, fixed};
+use fairlag_score::text::printable;
+
 use super::cells::Cells;
 use super::scored::Scored;
 use super::verdicts::Verdicts;
 use super::{Report, overview, page, words};
-use crate::report::{Block, Field, Outcome, Table, Verdict, fixed, printable};
+use crate::report::{Block, Outcome, Verdict};
 use crate::results::record::Engine;
-use crate::score::Estimate;
 
 /// With `tables`, every cell's measures and every verdict's evidence come first.
 pub fn text(report: &Report, verdicts: &Verdicts, tables: bool) -> String {

@@ -2,6 +2,9 @@
 
 use anyhow::Result;
 use fairlag_nodes::Span;
+use fairlag_score::columns::{self, STANDING, SUMMARY};
+use fairlag_score::table::Table;
+use fairlag_score::{PlayerSummary, Repeats};
 
 use super::cells::Cells;
 use super::row::{Row, value};
@@ -9,11 +12,9 @@ use super::scored::Scored;
 use super::verdicts::Verdicts;
 use super::{Report, words};
 use crate::experiment::contest::cell::without_repeat;
-use crate::report::{Table, Verdict};
+use crate::report::Verdict;
 use crate::results::Store;
 use crate::results::record::Setting;
-use crate::score::columns::{self, STANDING, SUMMARY};
-use crate::score::{PlayerSummary, Repeats};
 
 pub fn save(store: &Store, report: &Report, verdicts: &Verdicts) -> Result<()> {
     let tables = Tables {

@@ -2,13 +2,13 @@
 //! headline measures are computed again without the contests that a stall touched.
 
 use fairlag_nodes::Span;
+use fairlag_score::table::fixed;
+use fairlag_score::{Contest, Score, quantile};
 use rand::SeedableRng;
 use rand::seq::IndexedRandom;
 use rand_pcg::Pcg64Mcg;
 
 use crate::experiment::stalls::Stalls;
-use crate::report::fixed;
-use crate::score::{Contest, Score, quantile};
 
 /// How many cells are made up from the undisturbed contests, to learn what chance can do.
 const DRAWS: usize = 1000;

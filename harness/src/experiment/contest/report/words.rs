@@ -1,11 +1,11 @@
 //! How the report names runs, cells and estimates.
 
 use fairlag_nodes::Span;
+use fairlag_score::{Estimate, is_low_participation};
 
 use super::cells::{Cells, distinct};
 use super::scored::Scored;
 use crate::results::record::{Engine, Run, Setting};
-use crate::score::{Estimate, is_low_participation};
 
 pub fn millis(span: Span) -> String {
     format!("{} ms", span.millis())
@@ -129,7 +129,7 @@ fn bracketed(name: &str, caveats: impl Iterator<Item = String>) -> String {
 
 /// A value with its interval in brackets.
 pub fn estimate(estimate: Estimate, decimals: usize) -> String {
-    let shown = |value| crate::report::fixed(value, decimals);
+    let shown = |value| fairlag_score::table::fixed(value, decimals);
     match estimate.interval() {
         Some((low, high)) => format!(
             "{} [{}, {}]",

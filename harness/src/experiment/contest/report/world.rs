@@ -4,12 +4,12 @@ use std::path::Path;
 
 use anyhow::Result;
 use fairlag_nodes::Time;
+use fairlag_score::bad_input::{BadInput, refuse};
+use fairlag_score::{Log, Repeats, Score, Summary};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use crate::bad_input::{BadInput, refuse};
 use crate::results::record::Cell;
-use crate::score::{Log, Repeats, Score, Summary};
 use crate::topology::Role;
 
 #[derive(Clone)]
@@ -58,7 +58,8 @@ struct Traffic {
 }
 
 fn rows<T: DeserializeOwned>(path: &Path) -> Result<Vec<T>, BadInput> {
-    let rows = csv::Reader::from_reader(crate::text::open(path, 1 << 30)?).into_deserialize();
+    let rows =
+        csv::Reader::from_reader(fairlag_score::text::open(path, 1 << 30)?).into_deserialize();
     match rows.collect() {
         Ok(rows) => Ok(rows),
         Err(error) => refuse!("{} is damaged: {error}", path.display()),

@@ -1,7 +1,8 @@
 //! Under `observed` every player wins as often as they react soonest, whatever their network.
 
+use fairlag_score::Standing;
+
 use super::{Played, assert_near, paper, play};
-use crate::score::Standing;
 
 const CONTESTS: u32 = 4000;
 const TOLERANCE: f64 = 0.04;

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use fairlag_nodes::game::{Event, ObjectId};
 use fairlag_nodes::{PlayerId, Policy, Span};
+use fairlag_score::Score;
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 
 use super::{Played, assert_near, play, seeded};
-use crate::score::Score;
 
 /// Cuts a square of side 1000 again and again: which piece, which way, and where.
 fn tiling(cuts: &[(Index, bool, f64)]) -> Vec<[f64; 4]> {

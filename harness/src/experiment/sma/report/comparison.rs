@@ -1,12 +1,13 @@
 //! Several peer-to-peer runs side by side.
 
 use anyhow::Result;
+use fairlag_score::bad_input::refuse;
+use fairlag_score::table::{Field, Table};
 
 use super::measured::{EVENTS, Measured, UPLOAD};
 use super::response::{STAGES, TARGETS};
 use super::{Report, tables};
-use crate::bad_input::refuse;
-use crate::report::{Answer, Block, Field, Page, Table};
+use crate::report::{Answer, Block, Page};
 use crate::results::Store;
 
 type Measure = Box<dyn Fn(&Measured) -> Option<f64>>;
@@ -84,7 +85,7 @@ pub fn compare(to: &Store, runs: &[(String, Report)]) -> Result<String> {
     let heading = format!("Differences from {}", names[0]);
     let text = format!(
         "{}:\n\n{differences}\n{note}\n\nReport: {}\nTable:  {}\n",
-        crate::report::printable(&heading),
+        fairlag_score::text::printable(&heading),
         to.path(Page::FILE).display(),
         to.path("comparison.csv").display()
     );

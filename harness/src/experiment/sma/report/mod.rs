@@ -13,11 +13,12 @@ mod verdicts;
 use std::path::PathBuf;
 
 use anyhow::Result;
+use fairlag_score::text::printable;
 use rayon::prelude::*;
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
 use super::cell::Study;
-use crate::report::{Reading, Verdict, printable, save_figures};
+use crate::report::{Reading, Verdict, save_figures};
 use crate::results::Store;
 use crate::results::record::{Engine, Run};
 pub use comparison::compare;

@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, HashMap};
 
 use fairlag_nodes::{Span, Time};
+use fairlag_score::quantile;
 
 use crate::experiment::sma::cell::CellSpec;
 use crate::experiment::sma::log::{ActionId, Kind, Row};
-use crate::score::quantile;
 
 pub const TARGETS: [&str; 3] = ["own avatar", "other avatar", "shared"];
 pub const STAGES: [&str; 3] = ["owner", "observers", "ack"];

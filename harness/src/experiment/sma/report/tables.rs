@@ -1,11 +1,12 @@
 //! The tables of a peer-to-peer run.
 
 use fairlag_nodes::Time;
+use fairlag_score::table::{Field, Table};
 
 use super::Cells;
 use super::measured::{EVENTS, Measured, UPLOAD};
 use super::recovery::BIN;
-use crate::report::{Field, Table, Verdict};
+use crate::report::Verdict;
 use crate::topology::word_for;
 
 type Row = Vec<Field>;

@@ -5,9 +5,10 @@ mod graph;
 mod line;
 mod matrix;
 
+use fairlag_score::table::{Field, Table};
+
 use super::Block;
 use crate::link::Path;
-use crate::report::{Field, Table};
 use crate::topology::{HostId, Network, Topology};
 pub use drawing::Drawing;
 

@@ -1,8 +1,9 @@
 //! Which cell of the first run each cell of a later run is measured against.
 
+use fairlag_score::Estimate;
+
 use super::super::cells::Cells;
 use super::{ComparedRun, Scored};
-use crate::score::Estimate;
 
 pub struct Match<'a> {
     pub run: &'a ComparedRun<'a>,

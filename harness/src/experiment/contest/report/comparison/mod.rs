@@ -6,11 +6,12 @@ mod page;
 mod tables;
 
 use anyhow::Result;
+use fairlag_score::text::printable;
 
 use super::cells::Cells;
 use super::scored::Scored;
 use super::{Report, whereabouts, words};
-use crate::report::{printable, save_figures};
+use crate::report::save_figures;
 use crate::results::Store;
 use crate::results::record::Engine;
 

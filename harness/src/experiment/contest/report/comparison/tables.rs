@@ -1,11 +1,12 @@
 //! A comparison as CSV, and for reading.
 
+use fairlag_score::Estimate;
+use fairlag_score::table::{Field, Table};
+
 use super::super::cells::Cells;
 use super::super::row::{Row, value};
 use super::matching::{MEASURES, Match, Measure};
 use super::{ComparedRun, Scored, words};
-use crate::report::{Field, Table};
-use crate::score::Estimate;
 
 pub fn csv(runs: &[ComparedRun], matches: &[Match]) -> Table {
     let first = &runs[0];

@@ -9,12 +9,12 @@ mod wins;
 mod world;
 
 use anyhow::Result;
+use fairlag_score::Estimate;
 
 use super::cells::Cells;
 use super::scored::Scored;
 use super::{Report, words};
 use crate::report::{Figure, Look, Panel, Point, Reading};
-use crate::score::Estimate;
 pub use fairness::{curve, fairness_panel, theta_limit};
 pub use part::Part;
 pub use response::{against_level, level_panel};

@@ -1,8 +1,9 @@
 //! What each policy's fairness costs in time.
 
+use fairlag_score::Estimate;
+
 use super::{CLAIM_RESPONSE, Cells, PAIR_ACCURACY, Plot, Scored, look, point, words};
 use crate::report::{Axis, Panel, Point, Reference, Series, Trace};
-use crate::score::Estimate;
 
 /// If every pair accuracy is above this, a line for chance would only squeeze them together.
 const NEAR_CHANCE: f64 = 0.7;

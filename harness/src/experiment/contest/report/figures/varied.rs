@@ -1,5 +1,7 @@
 //! Measures against the value of each key that the sweep varies.
 
+use fairlag_score::Estimate;
+
 use super::super::cells::distinct;
 use super::super::groups::TOLERANCE;
 use super::{
@@ -7,7 +9,6 @@ use super::{
 };
 use crate::report::{Axis, Panel, Point, Reference, Series, Trace};
 use crate::results::record::Setting;
-use crate::score::Estimate;
 
 type Measure = fn(&Scored) -> Option<Estimate>;
 

@@ -1,9 +1,10 @@
 //! Who wins under each policy.
 
+use fairlag_score::Estimate;
+
 use super::super::groups::Group;
 use super::{Cells, Plot, Scored, point, words};
 use crate::report::{Axis, Look, Panel, Series, Trace};
-use crate::score::Estimate;
 
 type Share = fn(&Group) -> Option<Estimate>;
 

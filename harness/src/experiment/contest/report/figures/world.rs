@@ -3,12 +3,12 @@
 use std::path::Path;
 
 use anyhow::Result;
+use fairlag_score::{Estimate, Repeats, Summary};
 
 use super::{Cells, PAIR_ACCURACY, Plot, RESPONSE, Scored, look, point, words};
 use crate::experiment::contest::report::world::{self, Shape};
 use crate::report::{Axis, Look, Panel, Point, Series, Trace};
 use crate::results::record::Study;
-use crate::score::{Estimate, Repeats, Summary};
 
 const SPREAD: &str = "Median spread (ms)";
 /// More views than this would hide the map.
@@ -91,7 +91,7 @@ fn map<'a>(scored: &'a Scored, scene: &[Shape]) -> Plot<'a> {
     });
     let tanks = all("tank").map(|tank| {
         let is_drawn = views.iter().any(|view| view.player == tank.player);
-        let name = &*crate::sheet::unguarded(&tank.player);
+        let name = &*fairlag_score::sheet::unguarded(&tank.player);
         labelled(if is_drawn { name } else { "" }, tank.x0, tank.y0)
     });
     let dots = |name, family, variant, points: Vec<Point>| Series {

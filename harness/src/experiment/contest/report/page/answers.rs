@@ -1,11 +1,13 @@
 //! Which policy is fairest, and what it costs.
 
+use fairlag_score::Estimate;
+use fairlag_score::table::{Field, Table, fixed};
+
 use super::super::cells::Cells;
 use super::super::row::Row;
 use super::super::scored::Scored;
 use super::super::words;
-use crate::report::{Answer, Block, Field, Table, fixed};
-use crate::score::Estimate;
+use crate::report::{Answer, Block};
 
 const MOST_ROWS: usize = 24;
 

@@ -5,13 +5,14 @@ use std::path::Path;
 
 use anyhow::Result;
 use fairlag_nodes::Time;
+use fairlag_score::table::fixed;
+use fairlag_score::{Clocks, ContestTimeline, Log, Part};
 
 use super::super::cells::Cells;
 use super::super::scored::Scored;
 use super::super::words;
 use super::answers::by_fairness;
-use crate::report::{Block, Lane, Race, Timeline, fixed};
-use crate::score::{Clocks, ContestTimeline, Log, Part};
+use crate::report::{Block, Lane, Race, Timeline};
 
 const MOST_RACES: usize = 8;
 /// Besides the winners.

@@ -1,12 +1,14 @@
 //! The paper's Definition 5: a game is fair if a player's chance to win does not depend on their
 //! network. The paper calls that an ideal, and does not measure it.
 
+use fairlag_score::table::fixed;
+
 use super::super::cells::Cells;
 use super::super::groups::{Group, Groups};
 use super::super::scored::Scored;
 use super::super::words;
 use super::finding::{self, Finding};
-use crate::report::{Outcome, Verdict, fixed};
+use crate::report::{Outcome, Verdict};
 
 const MOST_OTHERS: usize = 5;
 

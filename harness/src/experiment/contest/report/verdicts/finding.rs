@@ -1,10 +1,12 @@
 //! One comparison, and what its interval allows us to say.
 
+use fairlag_score::Estimate;
+use fairlag_score::table::fixed;
+
 use super::super::groups::{Group, TOLERANCE};
 use super::super::scored::Scored;
 use super::super::words;
-use crate::report::{Outcome, Verdict, fixed};
-use crate::score::Estimate;
+use crate::report::{Outcome, Verdict};
 
 /// A difference in response smaller than this many milliseconds is little.
 const LITTLE_MS: f64 = 2.0;

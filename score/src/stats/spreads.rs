@@ -14,7 +14,7 @@ pub struct Spreads(Vec<Span>);
 
 impl Spreads {
     /// From each contest's spread, absent where it is infinite.
-    pub(in crate::score) fn of(spreads: impl Iterator<Item = Option<Span>>) -> Option<Self> {
+    pub(crate) fn of(spreads: impl Iterator<Item = Option<Span>>) -> Option<Self> {
         let mut sorted: Vec<_> = spreads.map(|spread| spread.unwrap_or(INFINITE)).collect();
         sorted.sort_unstable();
         sorted.shrink_to_fit();

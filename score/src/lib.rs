@@ -2,7 +2,12 @@
 //!
 //! [`Log::read`], then [`Score::of`]. Lengths of time given as `f64` are milliseconds. A measure
 //! that the log leaves undefined is `None`. `docs/measures.md` has the definitions.
+//!
+//! Internal: all of this serves the fairlag command, and may change in any release.
 
+#![doc(hidden)]
+
+pub mod bad_input;
 pub mod columns;
 mod contest;
 mod log;
@@ -10,11 +15,14 @@ mod mixtures;
 mod order;
 mod participation;
 mod response;
+pub mod sheet;
 mod standing;
 mod stats;
 mod summary;
+pub mod table;
 #[cfg(test)]
 mod tests;
+pub mod text;
 mod timeline;
 mod warnings;
 

@@ -22,7 +22,7 @@ struct Cluster {
 
 impl Mean {
     /// From parts `(contest, sum, number of samples)`. A contest may have any number of parts.
-    pub(in crate::score) fn of(parts: impl IntoIterator<Item = (u32, f64, f64)>) -> Option<Self> {
+    pub(crate) fn of(parts: impl IntoIterator<Item = (u32, f64, f64)>) -> Option<Self> {
         let parts = parts.into_iter().filter(|&(_, _, samples)| samples > 0.0);
         let cluster = |(contest, sum, samples)| Cluster {
             contest,
@@ -50,7 +50,7 @@ impl Mean {
     }
 
     /// One part for each contest, in their order.
-    pub(in crate::score) fn parts(&self) -> impl Iterator<Item = (u32, f64, f64)> {
+    pub(crate) fn parts(&self) -> impl Iterator<Item = (u32, f64, f64)> {
         let clusters = self.clusters.iter();
         clusters.map(|it| (it.contest, it.sum, it.samples))
     }
@@ -80,7 +80,7 @@ impl Mean {
     }
 
     /// The mean of samples from 0 to 1, with an interval that stays within those.
-    pub(in crate::score) fn share(&self) -> Estimate {
+    pub(crate) fn share(&self) -> Estimate {
         let contests = self.clusters.len() as f64;
         // Contests weigh by their samples, so a few large ones are worth fewer than their number.
         let squares: f64 = self.clusters.iter().map(|c| c.samples.powi(2)).sum();

@@ -5,8 +5,8 @@ use std::fmt;
 use anyhow::Result;
 use unicode_width::UnicodeWidthStr;
 
-use super::printable;
 use crate::sheet::{self, guarded};
+use crate::text::printable;
 
 /// One entry of a table.
 #[derive(Clone, Debug, PartialEq)]
@@ -25,7 +25,7 @@ impl Field {
         finite.map_or(Self::Empty, |value| Self::Number(fixed(value, decimals)))
     }
 
-    pub(super) fn for_terminal(&self) -> String {
+    pub fn for_terminal(&self) -> String {
         match self {
             Self::Empty => "-".to_owned(),
             Self::Text(text) | Self::Number(text) => printable(text),
@@ -89,8 +89,8 @@ impl<T: Into<Self>> From<Option<T>> for Field {
 /// Named columns and their rows. `Display` aligns them for a terminal.
 #[derive(Clone, Debug)]
 pub struct Table {
-    pub(super) columns: Vec<String>,
-    pub(super) rows: Vec<Vec<Field>>,
+    columns: Vec<String>,
+    rows: Vec<Vec<Field>>,
 }
 
 impl Table {
@@ -99,6 +99,14 @@ impl Table {
             columns: columns.into_iter().map(Into::into).collect(),
             rows: Vec::new(),
         }
+    }
+
+    pub fn columns(&self) -> &[String] {
+        &self.columns
+    }
+
+    pub fn rows(&self) -> &[Vec<Field>] {
+        &self.rows
     }
 
     pub fn is_empty(&self) -> bool {

@@ -3,7 +3,7 @@
 use fairlag_nodes::Span;
 
 use super::{Estimate, PlayerSummary, Summary};
-use crate::report::{Field, Reading};
+use crate::table::Field;
 
 /// A column's name, and how to fill it.
 pub type Column<T> = (&'static str, fn(&T) -> Field);
@@ -73,12 +73,6 @@ pub fn thetas(widest: Option<Span>) -> impl Iterator<Item = Span> + use<> {
         step = step * 10;
     }
     (0..=reach / step.nanos() + 1).map(move |steps| step * steps)
-}
-
-impl From<Estimate> for Reading {
-    fn from(Estimate { value, low, high }: Estimate) -> Self {
-        Self { value, low, high }
-    }
 }
 
 fn value(estimate: Option<Estimate>) -> Field {

@@ -5,7 +5,7 @@
 
 use super::contest::Claimed;
 use super::log::Log;
-use crate::report::fixed;
+use crate::table::fixed;
 
 /// A player who enters a smaller share of the contests is named in a warning.
 const LOW: f64 = 0.9;

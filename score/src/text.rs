@@ -1,4 +1,4 @@
-//! Users' files as text.
+//! Users' text: read from their files, and made safe to show.
 
 use std::fs::File;
 use std::io::Read;
@@ -38,6 +38,20 @@ pub fn unreadable(path: &Path, error: &std::io::Error) -> BadInput {
         _ => "",
     };
     BadInput(format!("cannot read {}: {error}{remedy}", path.display()))
+}
+
+/// Users' text with everything that could steer a terminal, break a line or spoil XML spelt out.
+pub fn printable(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for letter in text.chars() {
+        let steers = matches!(letter, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        if letter.is_control() || steers || matches!(letter, '\u{fffe}' | '\u{ffff}') {
+            shown.extend(letter.escape_default());
+        } else {
+            shown.push(letter);
+        }
+    }
+    shown
 }
 
 fn too_large(limit: u64) -> String {

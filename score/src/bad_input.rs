@@ -15,10 +15,11 @@ impl fmt::Display for BadInput {
 impl std::error::Error for BadInput {}
 
 /// Returns early with a [`BadInput`], formatted as by `format!`.
+#[macro_export]
 macro_rules! refuse {
     ($($argument:tt)*) => {
         return Err($crate::bad_input::BadInput(format!($($argument)*)).into())
     };
 }
 
-pub(crate) use refuse;
+pub use refuse;
