@@ -3,10 +3,10 @@
 mod draw;
 mod figure;
 mod page;
+mod save;
 mod verdict;
 
-pub use figure::{
-    Axis, Figure, Look, Panel, Point, Reading, Reference, Series, Trace, save_figures,
-};
+pub use figure::{Axis, Figure, Look, Panel, Point, Reading, Reference, Series, Trace};
 pub use page::{Answer, Block, Lane, Page, Race, Section, Timeline};
+pub use save::save_figures;
 pub use verdict::{Outcome, Verdict};

@@ -1,0 +1,29 @@
+//! Figures as files.
+
+use std::collections::BTreeSet;
+
+use anyhow::{Context, Result};
+use rayon::prelude::*;
+
+use super::draw;
+use super::figure::Figure;
+use crate::results::Store;
+
+/// Writes each figure to `figures/` as SVG and PNG, and removes our other files there.
+pub fn save_figures(store: &Store, figures: &[Figure]) -> Result<()> {
+    let save = |figure: &Figure| -> Result<[String; 2]> {
+        let [svg, png] = ["svg", "png"].map(|ending| format!("figures/{}.{ending}", figure.name));
+        let sheet = draw::lay_out(figure);
+        let failed = || format!("cannot draw {}", figure.name);
+        store.write(&svg, sheet.svg().with_context(failed)?)?;
+        store.write(&png, sheet.png().with_context(failed)?)?;
+        Ok([svg, png])
+    };
+    // The pixels of a figure with many panels take tens of megabytes, so those go one at a time.
+    let (large, small): (Vec<_>, Vec<_>) = figures.iter().partition(|it| it.panels.len() > 6);
+    let mut drawn: Vec<_> = small.into_par_iter().map(save).collect();
+    drawn.extend(large.into_iter().map(save));
+    let drawn = drawn.into_iter().collect::<Result<Vec<_>>>()?;
+    let drawn: BTreeSet<_> = drawn.into_iter().flatten().collect();
+    store.remove(|name| name.starts_with("figures/") && !drawn.contains(name))
+}
