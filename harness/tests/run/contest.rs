@@ -28,7 +28,7 @@ fn descendant(ancestor: u32, arguments: &str) -> Option<Pid> {
 
 #[test]
 fn real_processes_show_the_unfairness_of_distance_and_cslag_removes_it() {
-    let fixture = Fixture::with(DUEL);
+    let fixture = Fixture::of_game(DUEL);
     fixture.run("", 0);
     let [fifo, cslag] = &fixture.table("summary.csv")[..] else {
         panic!("two cells ran");
@@ -63,7 +63,7 @@ fn real_processes_show_the_unfairness_of_distance_and_cslag_removes_it() {
 #[test]
 fn real_clients_converge_over_lossy_quic() {
     let fixture =
-        Fixture::with(&DUEL.replace(r#""40ms""#, r#""20ms", jitter = "5ms", loss = "15%""#));
+        Fixture::of_game(&DUEL.replace(r#""40ms""#, r#""20ms", jitter = "5ms", loss = "15%""#));
     fixture.run("--policies bounded --contests 60", 0);
     let cell = &fixture.table("summary.csv")[0];
     assert!((2.0..40.0).contains(&number(cell, "lost")), "{cell:?}");
@@ -72,7 +72,7 @@ fn real_clients_converge_over_lossy_quic() {
 
 #[test]
 fn a_real_world_plays_on_without_a_killed_game_server_and_says_what_stopped() {
-    let fixture = Fixture::with(
+    let fixture = Fixture::of_game(
         r#"
         hosts = ["west", "east", "town"]
         default_path = { delay = "5ms" }
@@ -105,7 +105,7 @@ fn a_node_that_dies_or_hangs_fails_its_cell_and_is_named_with_its_log() {
         (Signal::SIGKILL, "ended"),
         (Signal::SIGSTOP, "has stopped responding"),
     ] {
-        let fixture = Fixture::with(DUEL);
+        let fixture = Fixture::of_game(DUEL);
         let run = fixture.start("--contests 500");
         let log = "out/cells/fifo/logs/02-client-far.log";
         fixture.wait_for(log, "starting");
@@ -121,7 +121,7 @@ fn a_node_that_dies_or_hangs_fails_its_cell_and_is_named_with_its_log() {
 
 #[test]
 fn a_game_server_that_stands_still_for_a_second_leaves_a_stall_and_a_noisy_cell() {
-    let fixture = Fixture::with(DUEL);
+    let fixture = Fixture::of_game(DUEL);
     let run = fixture.start("--policies fifo --contests 60");
     fixture.wait_for("out/cells/fifo/logs/00-dgs-server.log", "starting");
     let server = descendant(run.id(), "-- dgs server").unwrap();
@@ -144,7 +144,7 @@ fn a_game_server_that_stands_still_for_a_second_leaves_a_stall_and_a_noisy_cell(
 
 #[test]
 fn no_action_is_lost_where_hundreds_of_packets_overtake_each_other() {
-    let fixture = Fixture::with(
+    let fixture = Fixture::of_game(
         r#"
         hosts = ["game", "edge"]
         paths = [{ between = ["game", "edge"], delay = "100ms", jitter = "100ms" }]
@@ -161,7 +161,7 @@ fn no_action_is_lost_where_hundreds_of_packets_overtake_each_other() {
 
 #[test]
 fn the_same_seed_gives_the_same_bytes_and_another_does_not() {
-    let fixture = Fixture::with(&DUEL.replace(r#""40ms""#, r#""40ms", jitter = "5ms""#));
+    let fixture = Fixture::of_game(&DUEL.replace(r#""40ms""#, r#""40ms", jitter = "5ms""#));
     let files = |flags| {
         drop(fs::remove_dir_all(fixture.path("out")));
         fixture.run(flags, 0);
@@ -175,7 +175,7 @@ fn the_same_seed_gives_the_same_bytes_and_another_does_not() {
 
 #[test]
 fn a_player_whom_no_budget_can_serve_is_named_before_the_run() {
-    let text = Fixture::with(DUEL).run("--engine sim --budgets 50ms,79ms", 0);
+    let text = Fixture::of_game(DUEL).run("--engine sim --budgets 50ms,79ms", 0);
     assert!(
         text.starts_with("warning: no budget can serve `far`"),
         "{text}"

@@ -11,7 +11,7 @@ use crate::{DUEL, Fixture, said};
 
 #[test]
 fn resume_finishes_a_killed_run_without_redoing_cells_and_refuses_another_topology() {
-    let fixture = Fixture::with(&format!("{DUEL}run.tcp_congestion = 'reno'"));
+    let fixture = Fixture::of_game(&format!("{DUEL}run.tcp_congestion = 'reno'"));
     let mut run = fixture.start("--keep-awake off");
     fixture.wait_for("out/cells/fifo/done.json", "}");
     run.kill().unwrap();
@@ -33,7 +33,7 @@ fn resume_finishes_a_killed_run_without_redoing_cells_and_refuses_another_topolo
 
 #[test]
 fn a_finished_run_stays_whole_until_the_next_is_complete() {
-    let fixture = Fixture::with(DUEL);
+    let fixture = Fixture::of_game(DUEL);
     fixture.run("--engine sim", 0);
     fs::write(fixture.path("out/figures/mine.png"), "mine").unwrap();
     fs::write(fixture.path("out/cells/fifo/notes.txt"), "notes").unwrap();
@@ -71,7 +71,7 @@ fn a_file_that_we_did_not_write_is_never_replaced() {
         "cells/fifo/events.csv",
         "figures/fig05-response.png",
     ] {
-        let fixture = Fixture::with(DUEL);
+        let fixture = Fixture::of_game(DUEL);
         let theirs = fixture.path("out").join(name);
         fs::create_dir_all(theirs.parent().unwrap()).unwrap();
         fs::write(&theirs, "theirs").unwrap();
@@ -82,7 +82,7 @@ fn a_file_that_we_did_not_write_is_never_replaced() {
 
 #[test]
 fn a_cell_that_could_not_be_written_whole_is_not_done() {
-    let fixture = Fixture::with(DUEL);
+    let fixture = Fixture::of_game(DUEL);
     // Writes past 16 KiB fail as on a full disk, which only the event logs reach.
     let script = r#"trap "" XFSZ; ulimit -f 32; exec "$0" run game.toml --out out --engine sim --contests 500"#;
     let mut limited = Command::new("sh");
@@ -104,7 +104,7 @@ fn a_cell_that_could_not_be_written_whole_is_not_done() {
 
 #[test]
 fn a_log_that_lost_its_end_is_not_reported_and_resume_plays_its_cell_again() {
-    let fixture = Fixture::with(DUEL);
+    let fixture = Fixture::of_game(DUEL);
     fixture.run("--engine sim", 0);
     let (before, log) = (fixture.files(), fixture.path("out/cells/fifo/events.csv"));
     let whole = fs::read_to_string(&log).unwrap();
@@ -169,7 +169,7 @@ fn failing_run(fixture: &Fixture, flags: &str) -> String {
 
 #[test]
 fn an_interrupted_run_stays_whole_when_resume_is_forgotten_and_can_still_be_resumed() {
-    let fixture = Fixture::with(DUEL);
+    let fixture = Fixture::of_game(DUEL);
     interrupted(&fixture, "");
     let before = fixture.files();
     for flags in ["", "--seed 2", ""] {
@@ -185,7 +185,7 @@ fn an_interrupted_run_stays_whole_when_resume_is_forgotten_and_can_still_be_resu
 
 #[test]
 fn several_interrupted_runs_are_kept_until_one_is_complete() {
-    let fixture = Fixture::with(DUEL);
+    let fixture = Fixture::of_game(DUEL);
     interrupted(&fixture, "--seed 2");
     fs::rename(fixture.path("out"), fixture.path("second")).unwrap();
     interrupted(&fixture, "");
@@ -209,7 +209,7 @@ fn several_interrupted_runs_are_kept_until_one_is_complete() {
 
 #[test]
 fn a_saved_topology_that_was_edited_is_neither_resumed_nor_reported() {
-    let fixture = Fixture::with(DUEL);
+    let fixture = Fixture::of_game(DUEL);
     fixture.run("--engine sim", 0);
     let before = fixture.files();
     let resume = "run out/topology.toml --out out --resume";
@@ -229,7 +229,7 @@ fn a_saved_topology_that_was_edited_is_neither_resumed_nor_reported() {
 
 #[test]
 fn resume_keeps_the_cells_of_a_run_that_lost_its_topology() {
-    let fixture = Fixture::with(DUEL);
+    let fixture = Fixture::of_game(DUEL);
     interrupted(&fixture, "");
     fs::remove_file(fixture.path("out/topology.toml")).unwrap();
     assert!(
@@ -248,7 +248,7 @@ fn resume_refuses_varied_keys_in_another_order() {
         DUEL.replace(r#"["fifo", "cslag"]"#, &sweep)
     };
     let (seeds, ticks) = (r#""run.seed" = [1, 2]"#, r#""policy.tick" = ["1ms"]"#);
-    let fixture = Fixture::with(&vary(seeds, ticks));
+    let fixture = Fixture::of_game(&vary(seeds, ticks));
     fixture.run("--engine sim", 0);
     fs::write(fixture.path("game.toml"), vary(ticks, seeds)).unwrap();
     assert!(
@@ -260,7 +260,7 @@ fn resume_refuses_varied_keys_in_another_order() {
 
 #[test]
 fn a_file_that_was_replaced_or_edited_is_not_reported_and_resume_mends_the_run() {
-    let fixture = Fixture::with(DUEL);
+    let fixture = Fixture::of_game(DUEL);
     fixture.run("--engine sim --seed 2", 0);
     fs::rename(fixture.path("out"), fixture.path("other")).unwrap();
     fixture.run("--engine sim", 0);
@@ -318,7 +318,7 @@ fn a_file_that_was_replaced_or_edited_is_not_reported_and_resume_mends_the_run()
 
 #[test]
 fn a_run_whose_files_gained_windows_line_ends_gives_the_same_report() {
-    let fixture = Fixture::with(DUEL);
+    let fixture = Fixture::of_game(DUEL);
     fixture.run("--engine sim", 0);
     let summary = fixture.table("summary.csv");
     for (path, content) in fixture.files() {
@@ -332,7 +332,7 @@ fn a_run_whose_files_gained_windows_line_ends_gives_the_same_report() {
 
 #[test]
 fn an_interrupted_run_without_checksums_is_resumed() {
-    let fixture = Fixture::with("");
+    let fixture = Fixture::of_game("");
     let saved = concat!(
         env!("CARGO_MANIFEST_DIR"),
         "/tests/report/format-1/simulated"
@@ -371,7 +371,7 @@ fn an_interrupted_run_without_checksums_is_resumed() {
 #[test]
 fn a_run_that_is_too_large_is_refused_before_it_writes_anything() {
     let crowd = DUEL.replace(r#"host = "far" }"#, r#"host = "far", count = 9999 }"#);
-    let fixture = Fixture::with(&format!(
+    let fixture = Fixture::of_game(&format!(
         "{crowd}workload.kind = 'world'\nworkload.step = '10ms'"
     ));
     assert!(fixture.run("--engine sim", 2).contains("--allow-large"));

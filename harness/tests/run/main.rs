@@ -1,5 +1,8 @@
 //! `fairlag run` with real processes, and what it does to its output directory.
 
+#[path = "../support/mod.rs"]
+mod support;
+
 mod contest;
 mod directory;
 mod sma;
@@ -7,10 +10,10 @@ mod sma;
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Output, Stdio};
+use std::process::{Child, Output, Stdio};
 use std::time::{Duration, Instant};
 
-use tempfile::TempDir;
+use support::Fixture;
 
 const DUEL: &str = r#"
 hosts = ["server", "near", "far"]
@@ -24,26 +27,15 @@ workload.contests = 20
 sweep = { policies = ["fifo", "cslag"], budgets = ["300ms"] }
 "#;
 
-struct Fixture(TempDir);
-
 type Row = BTreeMap<String, String>;
 
 impl Fixture {
-    fn with(topology: &str) -> Self {
-        let fixture = Self(TempDir::new().unwrap());
-        fs::write(fixture.path("game.toml"), topology).unwrap();
-        fixture
-    }
-
-    fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
+    fn of_game(topology: &str) -> Self {
+        Self::with("game.toml", topology)
     }
 
     fn start(&self, flags: &str) -> Child {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_fairlag"));
-        command
-            .current_dir(&self.0)
-            .args(["run", "game.toml", "--out", "out"]);
+        let mut command = self.fairlag("run game.toml --out out");
         command.args(flags.split_whitespace());
         command
             .stdout(Stdio::piped())

@@ -4,7 +4,7 @@ use crate::{Fixture, number};
 
 #[test]
 fn real_peers_lose_nothing_when_an_owner_a_manager_and_the_data_server_are_killed() {
-    let fixture = Fixture::with(
+    let fixture = Fixture::of_game(
         r#"
         hosts = ["data", "east", "west"]
         default_path = { delay = "25ms" }
@@ -51,7 +51,7 @@ fn real_peers_lose_nothing_when_an_owner_a_manager_and_the_data_server_are_kille
 
 #[test]
 fn every_study_has_its_figure_and_every_claim_its_verdict() {
-    let fixture = Fixture::with(
+    let fixture = Fixture::of_game(
         r#"
         hosts = ["data", "a", "b", "c", "d", "e", "f", "g", "h", "<i>"]
         default_path = { delay = "25ms" }

@@ -1,13 +1,15 @@
 //! `report.html` in Chromium.
 
+#[path = "../support/mod.rs"]
+mod support;
+
 mod browser;
 
 use std::fs;
-use std::process::Command;
 
 use browser::Browser;
 use serde_json::json;
-use tempfile::TempDir;
+use support::Fixture;
 
 const PHONE: u32 = 375;
 const DESKTOP: u32 = 1280;
@@ -44,27 +46,12 @@ const FAULTS: [(&str, &str); 4] = [
     ),
 ];
 
-struct Fixture(TempDir);
-
 impl Fixture {
-    fn new() -> Self {
-        Self(TempDir::new().unwrap())
-    }
-
     /// One that holds a simulated run of this topology in `out`.
     fn with_run(topology: &str) -> Self {
-        let fixture = Self::new();
-        fs::write(fixture.0.path().join("t.toml"), topology).unwrap();
-        fixture.fairlag("run t.toml --engine sim --contests 10 --policies fifo,bucket --out out");
+        let fixture = Self::with("t.toml", topology);
+        fixture.prints("run t.toml --engine sim --contests 10 --policies fifo,bucket --out out");
         fixture
-    }
-
-    fn fairlag(&self, arguments: &str) {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_fairlag"));
-        command.args(arguments.split(' ')).current_dir(&self.0);
-        let output = command.output().unwrap();
-        let errors = String::from_utf8_lossy(&output.stderr);
-        assert!(output.status.success(), "{errors}");
     }
 
     /// Checks the page in `directory` on both screens, and leaves it open on the phone's.
@@ -119,17 +106,17 @@ fn topology(names: &[String]) -> String {
 
 #[test]
 fn the_papers_page_shows_every_figure_on_a_phone_and_a_desktop() {
-    let fixture = Fixture::new();
-    fixture.fairlag("run paper --engine sim --contests 20 --out out");
+    let fixture = Fixture::empty();
+    fixture.prints("run paper --engine sim --contests 20 --out out");
     fixture.assert_all_figures_shown("out");
 }
 
 #[test]
 fn a_comparison_and_a_scored_log_have_pages_too() {
     let fixture = Fixture::with_run(include_str!("../../topologies/duel.toml"));
-    fixture.fairlag("report out out --out compared");
+    fixture.prints("report out out --out compared");
     fixture.assert_all_figures_shown("compared");
-    fixture.fairlag("score out/cells/fifo/events.csv --out scored");
+    fixture.prints("score out/cells/fifo/events.csv --out scored");
     fixture.assert_all_figures_shown("scored");
 }
 

@@ -29,7 +29,10 @@ fn paths(topology: &str) -> Vec<String> {
 
 fn run(topology: &str) -> Fixture {
     let fixture = Fixture::with("t.toml", topology);
-    let output = fixture.fairlag("run t.toml --engine sim --contests 10 --out out");
+    let output = fixture
+        .fairlag("run t.toml --engine sim --contests 10 --out out")
+        .output()
+        .unwrap();
     let stderr = String::from_utf8_lossy(&output.stderr);
     assert!(
         output.status.success() && !stderr.contains("warning"),
