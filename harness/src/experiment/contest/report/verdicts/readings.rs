@@ -192,7 +192,9 @@ impl Simulated {
         let changed: Vec<_> = changed.map(|it| &**it.1).collect();
         verdict.remarks.push(match changed.is_empty() {
             false => format!("{} (simulated)", changed.join(" and ")),
-            true if own == verdict.outcome => "survives the other readings (simulated)".into(),
+            true if [own, verdict.outcome] == [Outcome::Holds; 2] => {
+                "survives the other readings (simulated)".into()
+            }
             true => format!("{} under every reading (simulated)", own.verb()),
         });
     }
