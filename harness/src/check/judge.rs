@@ -213,7 +213,7 @@ impl Finding {
 }
 
 /// The standard deviation at a `jitter` of 1.
-fn unit_deviation(distribution: Distribution) -> f64 {
+pub fn unit_deviation(distribution: Distribution) -> f64 {
     static DEVIATIONS: LazyLock<[f64; 4]> = LazyLock::new(|| {
         Distribution::NAMED.map(|(_, shape)| deviation(&shape.deviations().collect::<Vec<_>>()))
     });

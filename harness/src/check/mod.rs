@@ -4,6 +4,7 @@ mod bounds;
 mod judge;
 mod plan;
 mod probe;
+pub mod saved;
 mod table;
 #[cfg(test)]
 mod tests;

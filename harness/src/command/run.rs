@@ -162,7 +162,9 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         finished: false,
         checksums: BTreeMap::new(),
     };
-    let directory = RunDirectory::begin(&out, &mut run, &topology, arguments.resume)?;
+    let other_paths = |file: &Path| crate::check::saved::differs(file, &topology.base.network);
+    let resume = arguments.resume.then_some(&other_paths as _);
+    let directory = RunDirectory::begin(&out, &mut run, &topology, resume)?;
     let captures = lab.as_ref().and_then(|lab| lab.captures.as_ref());
     if let Some(captures) = captures.filter(|_| !arguments.resume) {
         captures.clear()?;

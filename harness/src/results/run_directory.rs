@@ -27,6 +27,9 @@ const TABLES: [&str; 6] = [
     PATHS,
 ];
 
+/// Tells whether a saved `paths.csv` is that of another network than the run's.
+pub type OtherPaths<'a> = &'a dyn Fn(&Path) -> Result<bool>;
+
 pub struct RunDirectory {
     /// The output directory's own, and then those of its subdirectories.
     attempts: Vec<Attempt>,
@@ -37,13 +40,20 @@ pub struct RunDirectory {
 impl RunDirectory {
     /// Readies `out` for `run`, and enters the checksum of `topology` in that. With `resume`, keeps
     /// the finished cells of the same run, and refuses to touch those of another.
-    pub fn begin(out: &Path, run: &mut Run, topology: &Topology, resume: bool) -> Result<Self> {
+    pub fn begin(
+        out: &Path,
+        run: &mut Run,
+        topology: &Topology,
+        resume: Option<OtherPaths>,
+    ) -> Result<Self> {
         let checksum = run_files::topology_checksum(topology);
         run.checksums.insert(TOPOLOGY.to_owned(), checksum);
         let mut directory = Self::open(out)?;
-        let earlier = resume.then(|| directory.to_resume(run)).transpose()?;
-        match earlier.flatten() {
-            Some(earlier) => directory.take_up(earlier, run, topology)?,
+        let earlier = resume.map(|_| directory.to_resume(run)).transpose()?;
+        match earlier.flatten().zip(resume) {
+            Some((earlier, other_paths)) => {
+                directory.take_up(earlier, run, topology, other_paths)?
+            }
             None => directory.start_afresh(run, topology)?,
         }
         directory.mention_unfinished(run);
@@ -118,7 +128,13 @@ impl RunDirectory {
         );
     }
 
-    fn take_up(&mut self, earlier: usize, run: &mut Run, topology: &Topology) -> Result<()> {
+    fn take_up(
+        &mut self,
+        earlier: usize,
+        run: &mut Run,
+        topology: &Topology,
+        other_paths: OtherPaths,
+    ) -> Result<()> {
         self.own = earlier;
         let attempt = &self.attempts[earlier];
         let saved = attempt.store.path(TOPOLOGY);
@@ -129,6 +145,14 @@ impl RunDirectory {
                 saved.display()
             );
         } else if record.checksums.is_empty() {
+            let paths = attempt.store.path(PATHS);
+            if paths.exists() && other_paths(&paths)? {
+                refuse!(
+                    "cannot resume: {} has been edited, since the run measured other paths. Undo \
+                     that, or leave out --resume to start afresh",
+                    saved.display()
+                );
+            }
             eprintln!(
                 "warning: this run began without checksums. Its finished cells are kept, so leave \
                  out --resume if you have edited {} since",

@@ -228,6 +228,30 @@ fn a_saved_topology_that_was_edited_is_neither_resumed_nor_reported() {
 }
 
 #[test]
+fn a_run_without_checksums_is_not_resumed_under_an_edited_network() {
+    let fixture = Fixture::empty();
+    let saved = concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/tests/report/format-1/simulated"
+    );
+    assert!(
+        fixture
+            .command("cp", "-r")
+            .args([saved, "out"])
+            .status()
+            .unwrap()
+            .success()
+    );
+    let resume = "run out/topology.toml --out out --resume";
+    edit(&fixture, "out/topology.toml", "\"5ms\"", "\"6ms\"");
+    let before = fixture.files();
+    assert!(fairlag(&fixture, resume, 2).contains("topology.toml has been edited"));
+    assert!(fixture.files() == before);
+    edit(&fixture, "out/topology.toml", "\"6ms\"", "\"5ms\"");
+    assert!(fairlag(&fixture, resume, 0).contains("8 of 8 cells are already done"));
+}
+
+#[test]
 fn resume_keeps_the_cells_of_a_run_that_lost_its_topology() {
     let fixture = Fixture::of_game(DUEL);
     interrupted(&fixture, "");
