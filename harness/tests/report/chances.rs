@@ -1,6 +1,6 @@
 //! Who wins, beside who should.
 
-use crate::fixture::{Cell, Run, assert_near, bucket, cslag};
+use crate::fixture::{Cell, Run, assert_near, bucket, cslag, report};
 
 /// `far` wins every contest, though `near` is always quicker.
 fn unfair(cell: Cell) -> Cell {
@@ -125,7 +125,14 @@ fn a_player_who_misses_contests_is_named_and_nothing_flatters_the_run() {
     assert!((0.52..0.68).contains(&shares[2].parse::<f64>().unwrap()));
     assert_eq!(run.column("summary.csv", "participation"), shares[2..]);
     assert_eq!(run.claim("equal-chances-bounded").unwrap().0, "unclear");
-    assert!(run.report().contains("`cy` entered only"));
+    let output = report(&[run.root()]);
+    for stream in [output.stdout, output.stderr] {
+        assert!(
+            String::from_utf8(stream)
+                .unwrap()
+                .contains("`cy` entered only")
+        );
+    }
     assert!(run.page().contains("`cy` entered only"));
     assert!(!run.page().contains("No fair policy") && !run.page().contains("physical limit"));
 }

@@ -69,6 +69,9 @@ impl Report {
         tables::save(store, self, &verdicts)?;
         save_figures(store, &figures)?;
         page::of(self, &verdicts, figures)?.save(store)?;
+        if let Some(absences) = page::absences(&self.cells_and_studies()) {
+            eprintln!("warning: {}", fairlag_score::text::printable(&absences));
+        }
         Ok(summary::text(self, &verdicts, tables))
     }
 

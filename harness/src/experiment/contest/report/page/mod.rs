@@ -9,7 +9,7 @@ use anyhow::Result;
 use super::verdicts::Verdicts;
 use super::{Report, overview, words};
 use crate::report::{Answer, Block, Figure, Page, Section, Verdict};
-pub use trust::{flags, trust};
+pub use trust::{absences, flags, trust};
 
 /// A page with more would be slow to open.
 const MOST_FIGURES: usize = 24;

@@ -71,7 +71,7 @@ fn caveats(report: &Report, cells: &Cells) -> Vec<Block> {
 }
 
 /// Names those who missed many contests, in the cell where somebody missed the most.
-fn absences(cells: &Cells) -> Option<String> {
+pub fn absences(cells: &Cells) -> Option<String> {
     let affected = cells
         .iter()
         .filter_map(|it| Some((it, words::absences(it)?)));
