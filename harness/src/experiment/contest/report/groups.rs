@@ -98,17 +98,15 @@ impl Groups {
         }
     }
 
-    /// The groups that tell a reader most: those by delay, unless those by server are further from
-    /// their due and that matters.
+    /// The groups that tell a reader most: those by delay, unless there are none or only those by
+    /// server show that the game is unfair.
     pub fn telling(&self) -> &[Group] {
-        let widest_gap = |groups: &[Group]| {
-            let gaps = groups.iter().filter_map(|it| Some(it.excess?.value.abs()));
-            gaps.reduce(f64::max)
-        };
-        let by_delay = widest_gap(self.few_by_delay()).map(|gap| gap.max(TOLERANCE));
-        match widest_gap(&self.by_server) > by_delay {
-            true => &self.by_server,
-            false => self.few_by_delay(),
+        let is_off = |group: &Group| group.excess.is_some_and(|it| it.value.abs() > TOLERANCE);
+        let (by_delay, by_server) = (self.few_by_delay(), &self.by_server);
+        let only_servers_are_off = by_server.iter().any(is_off) && !by_delay.iter().any(is_off);
+        match by_delay.is_empty() || only_servers_are_off {
+            true => by_server,
+            false => by_delay,
         }
     }
 

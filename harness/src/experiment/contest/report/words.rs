@@ -175,8 +175,13 @@ fn repeats(cells: &Cells) -> Option<usize> {
 }
 
 /// What the verdict with this id is about.
-pub fn statement(id: &str) -> Option<&'static str> {
-    Some(match id {
+pub fn statement(id: &str) -> String {
+    if let Some(policy) = id.strip_prefix("equal-chances-") {
+        return format!(
+            "Under {policy}, players win their due share, whatever their delay or server."
+        );
+    }
+    let statement = match id {
         "bucket-slower" => "bucket responds more slowly than cslag.",
         "budget-cuts-response" => {
             "A smaller budget cuts cslag's response time when players are far, and hardly when they are near."
@@ -191,11 +196,9 @@ pub fn statement(id: &str) -> Option<&'static str> {
         }
         "closer-servers-fairer" => "More servers, closer to the players, make the game fairer.",
         "server-jitter-harmless" => "Jitter between servers hardly affects cslag's fairness.",
-        _ if id.starts_with("equal-chances-") => {
-            "Players win their due share, whatever their delay or server."
-        }
-        _ => return None,
-    })
+        _ => "",
+    };
+    statement.to_owned()
 }
 
 /// Where the figures for `cells` come from.

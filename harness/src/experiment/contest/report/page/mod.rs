@@ -65,8 +65,10 @@ pub fn figure_section(figures: Vec<Figure>) -> Section {
 fn verdict_blocks(guide: &str, verdicts: &[Verdict]) -> Vec<Block> {
     let mut blocks = vec![Block::Text(guide.to_owned())];
     for verdict in verdicts {
-        let statement = words::statement(&verdict.id).unwrap_or_default();
-        blocks.push(Block::Verdict(verdict.clone(), statement.to_owned()));
+        blocks.push(Block::Verdict(
+            verdict.clone(),
+            words::statement(&verdict.id),
+        ));
     }
     blocks
 }
