@@ -243,6 +243,9 @@ fn a_run_without_checksums_is_not_resumed_under_an_edited_network() {
             .success()
     );
     let resume = "run out/topology.toml --out out --resume";
+    // The fixture leaves out the list of the files that fairlag may replace.
+    let ours = "paths.csv\nrun.json\ntopology.toml\n";
+    fs::write(fixture.path("out/fairlag-files.txt"), ours).unwrap();
     edit(&fixture, "out/topology.toml", "\"5ms\"", "\"6ms\"");
     let before = fixture.files();
     assert!(fairlag(&fixture, resume, 2).contains("topology.toml has been edited"));
