@@ -1,6 +1,7 @@
 """What the benchmarks share: running fairlag, timing it, and printing results."""
 
 import csv
+import functools
 import os
 import subprocess
 import time
@@ -10,6 +11,8 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 FAIRLAG = Path(os.environ.get("FAIRLAG", HERE.parent / "target/release/fairlag")).resolve()
+
+FIRST_RELEASE = "5e215da"
 
 Word = str | Path | int
 
@@ -31,6 +34,14 @@ def output(*command: Word, timeout: float = 600) -> str:
     if done.returncode != 0:
         raise RuntimeError(f"{' '.join(words)} failed:\n{done.stdout}{done.stderr}")
     return done.stdout
+
+
+@functools.cache
+def first_release() -> Path:
+    """The program that FAIRLAG_FIRST names, or else the first release as built from git."""
+    if "FAIRLAG_FIRST" in os.environ:
+        return Path(os.environ["FAIRLAG_FIRST"]).resolve()
+    return Path(output(HERE / "build-release.sh", FIRST_RELEASE, timeout=3600).strip())
 
 
 def seconds(*command: Word) -> float:
@@ -56,10 +67,10 @@ def resident_megabytes(root: int) -> float:
     return sum(pages.get(member, 0) for member in family) * os.sysconf("SC_PAGESIZE") / 1e6
 
 
-def cost(*arguments: Word, every: float = 0.02) -> Cost:
+def cost(*arguments: Word, every: float = 0.02, program: Path = FAIRLAG) -> Cost:
     """Runs fairlag, and looks at its memory every so many seconds."""
     start = time.perf_counter()
-    words = [str(word) for word in (FAIRLAG, *arguments)]
+    words = [str(word) for word in (program, *arguments)]
     process = subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     most = 0.0
     while process.poll() is None:
