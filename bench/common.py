@@ -2,10 +2,12 @@
 
 import csv
 import functools
+import multiprocessing
 import os
 import subprocess
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -48,6 +50,22 @@ def seconds(*command: Word) -> float:
     start = time.perf_counter()
     output(*command)
     return time.perf_counter() - start
+
+
+def keep_awake(cpu: int) -> None:
+    os.sched_setaffinity(0, [cpu])
+    os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
+    while True:
+        pass
+
+
+@contextmanager
+def awake_cpus() -> Iterator[None]:
+    """Meanwhile no CPU has to wake, whether or not the link under test sees to that itself."""
+    cpus = os.sched_getaffinity(0)
+    with multiprocessing.Pool(len(cpus)) as keepers:
+        keepers.map_async(keep_awake, cpus, chunksize=1)
+        yield
 
 
 def resident_megabytes(root: int) -> float:

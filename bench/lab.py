@@ -2,8 +2,11 @@
 
 import re
 from pathlib import Path
+from statistics import median
 
-from common import FAIRLAG, cost, output, rows, show
+from common import FAIRLAG, cost, first_release, output, rows, show
+
+ERROR_ROUNDS = 3
 
 
 def paper_with(scratch: Path, pattern: str, replacement: str) -> Path:
@@ -43,18 +46,24 @@ def paper(scratch: Path) -> None:
 
 def error(scratch: Path) -> None:
     steady = paper_with(scratch, r', jitter = "\w+"', "")
-    cells = summary(scratch / "error", steady, "--policies", "cslag", "--budgets", "150ms")
-    body = (
-        [
-            row["cell"],
-            fixed(row, "spread_p50_ms", 2),
-            fixed(row, "spread_p95_ms", 2),
-            disturbed(row),
-        ]
-        for row in cells
-    )
-    header = ["Cell", "Median spread (ms)", "95th percentile", "Disturbed"]
-    show("The lab's own error: cslag with no jitter and no cap", header, body)
+    builds = {"first release": first_release(), "this build": FAIRLAG}
+    flags = ("--policies", "cslag", "--budgets", "150ms", "--contests", "100")
+    body = []
+    for level in ("5ms", "10ms", "18ms", "25ms"):
+        cells: dict[str, list[dict[str, str]]] = {name: [] for name in builds}
+        for _ in range(ERROR_ROUNDS):
+            for name, program in builds.items():
+                out = scratch / f"error, {name}"
+                output(program, "run", steady, *flags, "--max-delays", level, "--out", out)
+                cells[name] += rows(out / "summary.csv")
+        line = [level]
+        for column in ("spread_p50_ms", "spread_p95_ms"):
+            old, new = (median(float(it[column]) for it in own) for own in cells.values())
+            line += [f"{old:.2f}", f"{new:.2f} ({new / old:.2f}×)"]
+        body.append([*line, str(sum(it["trust"] != "ok" for it in cells["this build"]))])
+    header = ["Level", "Median spread (ms): first release", "this build"]
+    header += ["95th percentile: first release", "this build", "Its noisy cells"]
+    show(f"The lab's own error, with no jitter and no cap: {ERROR_ROUNDS} rounds", header, body)
 
 
 def policies(scratch: Path) -> None:

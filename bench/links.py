@@ -6,9 +6,10 @@ import statistics
 import sys
 from pathlib import Path
 
-from common import FAIRLAG, HERE, output, seconds, show
+from common import FAIRLAG, HERE, first_release, output, seconds, show
 
 ROUNDS = 5
+FIRST = "first release"
 PROBE = HERE / "probe.py"
 USERSPACE = ("--links", "userspace")
 
@@ -27,18 +28,19 @@ def figures(text: str) -> Figures:
     return {name: float(value) for name, value in json.loads(line).items()}
 
 
-def in_lab(scratch: Path, topology: Path, *probe: str | Path) -> Figures:
-    lab = (FAIRLAG, "exec", topology, "h0", *USERSPACE, "--out", scratch / "exec")
+def in_lab(scratch: Path, topology: Path, *probe: str | Path, program: Path = FAIRLAG) -> Figures:
+    lab = (program, "exec", topology, "h0", *USERSPACE, "--out", scratch / "exec")
     return figures(output(*lab, "--", sys.executable, PROBE, *probe))
 
 
 def measure(scratch: Path, link: str) -> Figures:
     done = scratch / "done"
     done.unlink(missing_ok=True)
-    if link == "fairlag":
+    if link in ("fairlag", FIRST):
         server = json.dumps([sys.executable, str(PROBE), "serve", str(done)])
         topology = mesh(scratch, 2, f'commands = [{{ host = "h1", run = {server} }}]')
-        return in_lab(scratch, topology, "measure", "h1", done)
+        program = first_release() if link == FIRST else FAIRLAG
+        return in_lab(scratch, topology, "measure", "h1", done, program=program)
     shutil.rmtree(scratch / "hub", ignore_errors=True)
     private = ("unshare", "--net", "--pid", "--kill-child", "--mount-proc")
     return figures(output(*private, HERE / "peer.sh", link, sys.executable, PROBE, scratch))
@@ -50,7 +52,8 @@ def summary(values: list[float], unit: float = 1) -> str:
 
 
 def speed(scratch: Path) -> None:
-    links = ["veth", "fairlag", "wirefilter", *(["rattan"] if shutil.which("rattan") else [])]
+    links = ["veth", "fairlag", FIRST, "wirefilter"]
+    links += ["rattan"] if shutil.which("rattan") else []
     if "rattan" not in links:
         print("Rattan is not on PATH, so it is left out; `cargo install rattan` adds it.")
     # Taking turns spreads the machine's moods evenly over the links.
@@ -70,6 +73,7 @@ def speed(scratch: Path) -> None:
             summary([each[link]["packets"] for each in rounds], 1e3),
             summary([each[link]["arrivals"] for each in rounds], 1e3),
             summary([each[link]["tcp_mbit"] for each in rounds]),
+            summary([each[link]["wide_tcp_mbit"] for each in rounds]),
         ]
 
     header = [
@@ -81,8 +85,28 @@ def speed(scratch: Path) -> None:
         "64-byte packets read (1,000/s)",
         "Reaching the host (1,000/s)",
         "One TCP stream (Mbit/s)",
+        "With buffers of 64 MiB",
     ]
     show(f"Links: median and range of {ROUNDS} rounds", header, map(row, links))
+
+    def median(link: str, figure: str) -> float:
+        return statistics.median(each[link][figure] for each in rounds)
+
+    def error(link: str) -> float:
+        return median(link, "awake_round_trip_us") - 20_000 - median("veth", "awake_round_trip_us")
+
+    peers = links[links.index("wirefilter") :]
+    best_flood = max(median(it, "packets") for it in peers)
+    ratios = [
+        ("Delay error, to the best peer's", error("fairlag") / min(map(error, peers))),
+        ("Packets read, to the best peer's", median("fairlag", "packets") / best_flood),
+        *(
+            (f"{name}, to {link}", median("fairlag", figure) / median(link, figure))
+            for name, figure in (("TCP", "tcp_mbit"), ("TCP with wide buffers", "wide_tcp_mbit"))
+            for link in (FIRST, "veth")
+        ),
+    ]
+    show("Ratios of the medians", ["fairlag's", "Ratio"], ([it, f"{r:.2f}"] for it, r in ratios))
 
 
 def size(scratch: Path) -> None:

@@ -1,7 +1,6 @@
 """The programs that run inside a network under test. Each prints one line of JSON."""
 
 import json
-import multiprocessing
 import os
 import socket
 import statistics
@@ -10,10 +9,11 @@ import sys
 import time
 from pathlib import Path
 
-from common import output
+from common import awake_cpus, output
 
 SECONDS = 4
 LONGEST_SERVICE = 120
+WIDE_BUFFER = 64 << 20
 ENGINE, VIGIL = "fairlag-links", "fairlag-awake"
 
 
@@ -42,38 +42,39 @@ def round_trip_us(address: str) -> float:
     return float(statistics.median(filter(None, trips))) / 1e3
 
 
-def keep_awake(cpu: int) -> None:
-    os.sched_setaffinity(0, [cpu])
-    os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
-    while True:
-        pass
+def received(address: str, *flags: str) -> dict[str, float]:
+    printed = output("iperf3", "-J", "-c", address, "-t", SECONDS, *flags, timeout=40)
+    return dict(json.loads(printed)["end"]["sum_received"])
 
 
-def awake_round_trip_us(address: str) -> float:
-    """The round trip when no CPU has to wake, whether or not the link sees to that itself."""
-    cpus = os.sched_getaffinity(0)
-    with multiprocessing.Pool(len(cpus)) as keepers:
-        keepers.map_async(keep_awake, cpus, chunksize=1)
-        return round_trip_us(address)
+def widen_tcp_buffers(process: str) -> None:
+    """Linux's own limit of 4 MiB allows a stream under 1.7 Gbit/s over 20 ms, on any link."""
+    for name in ("tcp_wmem", "tcp_rmem"):
+        write = f"echo 4096 131072 {WIDE_BUFFER} >/proc/sys/net/ipv4/{name}"
+        output("nsenter", f"--net=/proc/{process}/ns/net", "sh", "-c", write)
 
 
 def measure(address: str, done: Path) -> dict[str, float]:
     try:
         time.sleep(1)
-        as_it_is, awake = round_trip_us(address), awake_round_trip_us(address)
-        iperf = ["iperf3", "-J", "-c", address, "-t", str(SECONDS)]
-        tcp = json.loads(output(*iperf, "-O", "1", timeout=40))["end"]["sum_received"]
-        flood = [*iperf, "-p", "5202", "-u", "-b", "0", "-l", "64"]
+        as_it_is = round_trip_us(address)
+        with awake_cpus():
+            awake = round_trip_us(address)
         server = done.with_suffix(".pid").read_text()
+        tcp = received(address, "-O", "1")
         before = udp_arrivals(server)
-        udp = json.loads(output(*flood, timeout=40))["end"]["sum_received"]
+        udp = received(address, "-p", "5202", "-u", "-b", "0", "-l", "64")
         arrivals = udp_arrivals(server) - before
+        for process in (server, str(os.getpid())):
+            widen_tcp_buffers(process)
+        wide = received(address, "-O", "1")
     finally:
         done.touch()
     return {
         "round_trip_us": as_it_is,
         "awake_round_trip_us": awake,
         "tcp_mbit": tcp["bits_per_second"] / 1e6,
+        "wide_tcp_mbit": wide["bits_per_second"] / 1e6,
         "packets": udp["bytes"] / 64 / udp["seconds"],
         "arrivals": arrivals / udp["seconds"],
     }

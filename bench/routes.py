@@ -1,13 +1,12 @@
 """What access links cost, and that a topology without them pays nothing for them."""
 
 import json
-import os
 import statistics
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from common import FAIRLAG, output, seconds, show
+from common import FAIRLAG, first_release, seconds, show
 from links import in_lab
 
 ROUNDS = 5
@@ -42,8 +41,8 @@ def simulated(fairlag: Path, topology: Path) -> float:
     return seconds(fairlag, "run", topology, *cell, "--out", topology.with_suffix(""))
 
 
-def engine(topology: Path) -> float:
-    return in_lab(topology.parent, topology, "engine", *HOSTS[1:])["packet_us"]
+def engine(topology: Path, fairlag: Path = FAIRLAG) -> float:
+    return in_lab(topology.parent, topology, "engine", *HOSTS[1:], program=fairlag)["packet_us"]
 
 
 def medians(measures: dict[str, Callable[[], float]], rounds: int) -> dict[str, float]:
@@ -70,13 +69,11 @@ def cost(scratch: Path) -> None:
 
 
 def plain(scratch: Path) -> None:
-    """Compares this build with the one that FAIRLAG_BEFORE names."""
-    if "FAIRLAG_BEFORE" not in os.environ:
-        print("FAIRLAG_BEFORE names no earlier build of fairlag, so none is compared.")
-        return
-    builds = {"Earlier": Path(os.environ["FAIRLAG_BEFORE"]).resolve(), "This": FAIRLAG}
+    """Compares this build with the first release, which had no access links."""
+    builds = {"First release": first_release(), "This build": FAIRLAG}
     files = {name: write(scratch / f"{name}.toml", *ROUTES["One link"]) for name in builds}
-    times = medians({it: partial(simulated, builds[it], files[it]) for it in builds}, ROUNDS)
-    output("cmp", *(it.with_suffix("") / "cells/fifo/events.csv" for it in files.values()))
-    body = [[name, beside_first(times, name, "s")] for name in builds]
-    show("A route of one link; both event logs are the same", ["Build", "A simulated cell"], body)
+    cells = medians({it: partial(simulated, builds[it], files[it]) for it in builds}, ROUNDS)
+    packets = medians({it: partial(engine, files[it], builds[it]) for it in builds}, ROUNDS)
+    body = [[it, beside_first(cells, it, "s"), beside_first(packets, it, "µs")] for it in builds]
+    header = ["Build", "A simulated cell of 100 players", "The engine's CPU for a packet"]
+    show("A route of one link", header, body)

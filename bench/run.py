@@ -9,6 +9,7 @@ from pathlib import Path
 import connections
 import events
 import flows
+import game
 import lab
 import library
 import links
@@ -23,11 +24,14 @@ import traces
 
 REAL = {
     "links": links.speed,
+    "game": game.exactness,
+    "crowds": game.crowds,
     "size": links.size,
     "flows": flows.engine,
     "connections": connections.real,
     "set": live.changes,
     "routes": routes.cost,
+    "plain": routes.plain,
     "paper": lab.paper,
     "error": lab.error,
     "policies": lab.policies,
@@ -42,7 +46,6 @@ BENCHMARKS = REAL | {
     "sweeps": scale.sweeps,
     "peers": peers.simulated,
     "simulator": scale.simulator,
-    "plain": routes.plain,
     "world": scale.world,
     "score": scale.score,
     "shots": shots.score,
