@@ -18,15 +18,15 @@ const MOST_STALLS: usize = 100_000;
 pub struct Stalls(Vec<(Time, Time)>);
 
 impl Stalls {
-    /// Takes work in the order in which it was done.
-    pub fn record(&mut self, mut due: Time, done: Time) {
+    /// Takes work in about the order in which it was done.
+    pub fn record(&mut self, mut due: Time, mut done: Time) {
         if done - due <= STALL {
             return;
         }
         while let Some(&(earlier, end)) = self.0.last()
             && (due <= end || self.0.len() >= MOST_STALLS)
         {
-            due = due.min(earlier);
+            (due, done) = (due.min(earlier), done.max(end));
             self.0.pop();
         }
         self.0.push((due, done));

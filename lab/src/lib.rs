@@ -9,6 +9,7 @@ mod host_names;
 mod interface;
 mod load;
 mod netlink;
+mod offloads;
 mod routing;
 mod wiring;
 

@@ -9,7 +9,6 @@ use std::process::Command;
 use anyhow::Context;
 use fairlag_net::Time;
 use nix::errno::Errno;
-use nix::sys::socket::{AddressFamily, SockFlag, SockType, socket};
 use nix::sys::time::TimeValLike;
 use nix::unistd::{ForkResult, Pid};
 
@@ -133,36 +132,6 @@ pub fn keeping_capabilities(change_ids: impl FnOnce()) -> nix::Result<()> {
     Errno::result(set(before | libc::SECBIT_NO_SETUID_FIXUP))?;
     change_ids();
     Errno::result(set(before)).map(drop)
-}
-
-/// Turns checksum and segmentation offload off for an interface of the current namespace. Frames
-/// would otherwise reach the router unfinished, and many at a time.
-pub fn disable_offloads(interface: &str) -> nix::Result<()> {
-    const SET_TRANSMIT_CHECKSUM: u32 = 0x17;
-    const SET_TCP_SEGMENTATION: u32 = 0x1f;
-    let handle = socket(
-        AddressFamily::Inet,
-        SockType::Datagram,
-        SockFlag::SOCK_CLOEXEC,
-        None,
-    )?;
-    for command in [SET_TRANSMIT_CHECKSUM, SET_TCP_SEGMENTATION] {
-        let mut value = [command, 0];
-        let mut name = [0; libc::IFNAMSIZ];
-        for (slot, byte) in name[..libc::IFNAMSIZ - 1].iter_mut().zip(interface.bytes()) {
-            *slot = byte as libc::c_char;
-        }
-        let ifru_data = value.as_mut_ptr().cast();
-        let mut request = libc::ifreq {
-            ifr_name: name,
-            ifr_ifru: libc::__c_anonymous_ifr_ifru { ifru_data },
-        };
-        // SAFETY: `request` points to an `ethtool_value`, and both outlive the call.
-        Errno::result(unsafe {
-            libc::ioctl(handle.as_raw_fd(), libc::SIOCETHTOOL as _, &raw mut request)
-        })?;
-    }
-    Ok(())
 }
 
 /// Sets an option of a packet socket.

@@ -13,6 +13,7 @@ use crate::links::control::{Report, Request, Running};
 use crate::links::{self, LinkStats, Needs, Shaper};
 use crate::load::Load;
 use crate::namespace::Namespace;
+use crate::offloads::Offloads;
 use crate::setup::Setup;
 use crate::wiring::Wiring;
 
@@ -38,8 +39,15 @@ impl Testbed {
         let loaded = has_load.then(|| network.with_load_hosts());
         let whole = loaded.as_ref().map_or(network, |it| &it.0);
         let wiring = Wiring::new(whole, back_end, &setup.congestion)?;
-        let (router, flows) = (&wiring.router, setup.measures_flows);
-        let links = links::start(setup.shaper, whole, seed, router, flows, setup.keep_awake())?;
+        let flows = setup.measures_flows;
+        let links = links::start(
+            setup.shaper,
+            whole,
+            seed,
+            &wiring,
+            flows,
+            setup.keep_awake(),
+        )?;
         let start = |(_, transfers): &(_, Vec<_>)| {
             Load::start(whole, transfers, &wiring, &setup.congestion)
         };
@@ -57,6 +65,12 @@ impl Testbed {
 
     /// Saves the hosts' packets from now on.
     pub fn capture(&mut self, create: CreateFile) -> Result<()> {
+        if self.back_end == BackEnd::Userspace {
+            // A capture is to show the packets of the wire.
+            let mut hosts = self.network.hosts.ids();
+            hosts.try_for_each(|host| self.wiring.set_offloads(host, Offloads::None))?;
+            self.ask(Request::KeepPacketsApart)?;
+        }
         self.capture = Some(Capture::start(create, &self.network, &self.wiring)?);
         Ok(())
     }

@@ -14,7 +14,8 @@ use crate::addresses::{HOST_INDEX, HOST_MAC, LOOPBACK_INDEX, port};
 use crate::back_end::BackEnd;
 use crate::congestion::Congestion;
 use crate::namespace::{Namespace, Unavailable};
-use crate::{netlink, routing, system};
+use crate::offloads::Offloads;
+use crate::{netlink, routing};
 
 const HOST_INTERFACE: &str = "eth0";
 /// The most that a host holds in parts of datagrams.
@@ -73,6 +74,11 @@ impl Wiring {
             self.longest_delay = delay;
         }
         Ok(())
+    }
+
+    /// Only for the userspace engine.
+    pub fn set_offloads(&self, host: HostId, offloads: Offloads) -> Result<()> {
+        self.host(host).enter(|| Ok(offloads.set(HOST_INTERFACE)?))
     }
 
     pub fn host(&self, host: HostId) -> &Namespace {
@@ -155,6 +161,8 @@ fn configure(
     has_ipv6: bool,
 ) -> Result<()> {
     congestion.configure(inside)?;
+    // Spares each packet that arrives a second lookup of its route, whose answer would be ignored.
+    inside.set(&format!("ipv4/conf/{HOST_INTERFACE}/accept_local"), "1")?;
     if has_ipv6 {
         // The kernel is to make no address of its own, and to look for no router.
         for (setting, value) in [
@@ -167,7 +175,7 @@ fn configure(
     }
     // Only the engine needs this, and before Linux 6.11 it costs programs the use of UDP_SEGMENT.
     if back_end == BackEnd::Userspace {
-        inside.enter(|| Ok(system::disable_offloads(HOST_INTERFACE)?))?;
+        inside.enter(|| Ok(Offloads::None.set(HOST_INTERFACE)?))?;
     }
     // Lets ping work without privilege. A user namespace can name only the one group that it maps.
     let group = nix::unistd::getegid();

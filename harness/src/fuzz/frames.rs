@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use etherparse::LaxIpSlice;
 use fairlag_lab::addresses::{self, Addressee};
 use fairlag_lab::links::userspace::delay_line::DelayLine;
+use fairlag_lab::links::userspace::offload::Offload;
 use fairlag_net::flows::{Meter, packet_in};
 use fairlag_nodes::{Span, Time};
 
@@ -36,7 +37,7 @@ pub fn relay(input: &[u8]) {
     let mut sent = Vec::new();
     for (pause, port, bytes) in super::values::<(u16, u32, Vec<u8>)>(input) {
         now += Span::from_micros(pause.into());
-        line.admit(now, port, &bytes);
+        line.admit(now, port, &mut bytes.clone(), Offload::default());
         sent.push((now, port, bytes));
     }
     while let Some((due, frame)) = line.take(Time::MAX) {
@@ -60,5 +61,30 @@ pub fn relay(input: &[u8]) {
             *at < due && *port == addresses::port(from) && **bytes == *frame.bytes
         });
         sent.remove(original.expect("nobody sent this frame"));
+    }
+}
+
+/// The first bytes say what the sender has left undone. Whatever they say, no packet grows.
+pub fn offloads(input: &[u8]) {
+    static PLAIN: LazyLock<Topology> = LazyLock::new(|| {
+        super::valid("hosts = ['a', 'b']\ndefault_path.delay = '1ms'\nrun.ipv6 = true")
+    });
+    let Some((&offload, bytes)) = input.split_first_chunk() else {
+        return;
+    };
+    for network in [&PLAIN.base.network, &TOPOLOGY.base.network] {
+        let mut line = DelayLine::new(network, 1);
+        let port = addresses::port(network.hosts.at(0).expect("there are hosts"));
+        line.admit(
+            Time::ZERO,
+            port,
+            &mut bytes.to_vec(),
+            Offload::from_bytes(offload),
+        );
+        while let Some((due, frame)) = line.take(Time::MAX) {
+            let (from, to) = frame.direction;
+            assert!(from == to || frame.bytes.len() + frame.payload().len() <= bytes.len());
+            line.release(frame, Some(due));
+        }
     }
 }

@@ -16,6 +16,7 @@ pub fn target(name: &str) -> fn(&[u8]) {
         "datagrams" => files::datagrams,
         "captures" => files::captures,
         "frames" => frames::relay,
+        "offloads" => frames::offloads,
         "game" => messages::game,
         "peers" => messages::peers,
         "shooter" => messages::shooter,

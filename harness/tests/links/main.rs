@@ -12,6 +12,7 @@ mod exec;
 mod exec_support;
 mod flows;
 mod game;
+mod heavy;
 mod lab;
 mod lan_flows;
 mod loss;

@@ -18,6 +18,8 @@ pub enum Request {
     CountChangesFrom(Time),
     /// These take the place of the changes that come later than the first of them.
     ReplaceChanges(Vec<Change>),
+    /// From now on the hosts are to get no frame that stands for several packets.
+    KeepPacketsApart,
     Report,
 }
 
@@ -33,6 +35,17 @@ pub struct Control {
     pub requests: Receiver<(Request, Sender<Report>)>,
     /// Becomes readable after either event.
     pub waker: Arc<EventFd>,
+}
+
+/// Starts a thread of the links, at their priority.
+pub fn spawn<T: Send + 'static>(
+    work: impl FnOnce() -> T + Send + 'static,
+) -> Result<JoinHandle<T>> {
+    let thread = std::thread::Builder::new().name("fairlag-links".into());
+    Ok(thread.spawn(move || {
+        system::run_in_real_time(Priority::Links);
+        work()
+    })?)
 }
 
 /// A back end at work in one lab. Dropping it stops it.
@@ -51,11 +64,7 @@ impl Running {
             requests,
             waker: waker.clone(),
         };
-        let thread = std::thread::Builder::new().name("fairlag-links".into());
-        let thread = thread.spawn(move || {
-            system::run_in_real_time(Priority::Links);
-            work(control)
-        })?;
+        let thread = spawn(move || work(control))?;
         Ok(Self {
             requests: sender,
             waker,

@@ -7,16 +7,20 @@ pub(crate) mod ring;
 pub mod userspace;
 
 use anyhow::Result;
+use fairlag_net::Span;
 use fairlag_net::flows::Flows;
 use fairlag_net::network::Network;
 
 use crate::keep_awake::KeepAwake;
 use crate::lateness::LatenessHistogram;
-use crate::namespace::Namespace;
+use crate::wiring::Wiring;
 pub use choice::Needs;
 pub(crate) use choice::choose;
 use control::Running;
 pub(crate) use netem::Shaper;
+
+/// An overloaded engine drops the frames that it could only send later than this.
+pub const MOST_LATENESS: Span = Span::from_millis(20);
 
 /// A back end's own account of its work.
 #[derive(Default)]
@@ -34,12 +38,12 @@ pub(crate) fn start(
     netem: Option<Shaper>,
     network: &Network,
     seed: u64,
-    router: &Namespace,
+    wiring: &Wiring,
     measures_flows: bool,
     keep_awake: KeepAwake,
 ) -> Result<Running> {
     match netem {
-        Some(shaper) => netem::start(shaper, network, seed, router, measures_flows),
-        None => userspace::start(network, seed, router, measures_flows, keep_awake),
+        Some(shaper) => netem::start(shaper, network, seed, &wiring.router, measures_flows),
+        None => userspace::start(network, seed, wiring, measures_flows, keep_awake),
     }
 }

@@ -196,6 +196,14 @@ impl<P: Clone> Model<P> {
         links.filter_map(mtu).min()
     }
 
+    /// Whether there is a route, and each of its links [only delays](Path::only_delays) at `now`.
+    pub fn only_delays(&mut self, now: Time, direction: Direction) -> bool {
+        self.catch_up(now);
+        let path = |link: LinkId| self.links[link.index()].propagation.path_at(now);
+        let first = self.routes.first_hop(direction);
+        first.is_some_and(|hop| self.routes.links_from(hop).all(|it| path(it).only_delays()))
+    }
+
     /// The next packet that has arrived or been dropped by `now`.
     pub fn poll(&mut self, now: Time) -> Option<Exit<P>> {
         self.poll_until(Turn::last_at(now))

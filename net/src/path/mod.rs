@@ -106,6 +106,20 @@ impl Path {
         self.down || self.mean_loss() > 0.0 || self.capacity().is_some()
     }
 
+    /// Whether every packet arrives, once and whole, after exactly `delay`.
+    pub fn only_delays(&self) -> bool {
+        let plain = Self {
+            delay: self.delay,
+            // These matter only with jitter or a bottleneck.
+            distribution: self.distribution,
+            reorder: self.reorder,
+            queue: self.queue,
+            aqm: self.aqm,
+            ..Self::default()
+        };
+        *self == plain
+    }
+
     /// The bottleneck's `rate`, or the mean of its trace.
     pub fn capacity(&self) -> Option<Rate> {
         let traced = || Some(self.capacity_trace.as_ref()?.mean_rate());

@@ -62,7 +62,7 @@ pub(super) fn run(
                     changes.retain(|it| new.first().is_none_or(|first| it.at <= first.at));
                     changes.extend(new);
                 }
-                Request::Report => {}
+                Request::KeepPacketsApart | Request::Report => {}
             }
             unanswered = Some(answer);
         }

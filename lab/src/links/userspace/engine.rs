@@ -10,10 +10,13 @@ use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags, ppoll};
 use nix::sys::socket::SockProtocol;
 
-use super::delay_line::{DelayLine, Frame};
-use super::sender::{self, BATCH};
+use super::delay_line::DelayLine;
+use super::offload::Offload;
+use super::outbox::{Due, Sent};
+use super::overload::Overload;
+use super::senders::Senders;
 use super::spinning::{LONGEST_LEAD, SpinBudget};
-use crate::addresses;
+use super::transmit::BATCH;
 use crate::keep_awake::KeepAwake;
 use crate::links::LinkStats;
 use crate::links::control::{Control, Report, Request};
@@ -33,7 +36,12 @@ pub struct Engine {
     /// For this long after the ring was read, no frame in it can be due.
     nap: Span,
     spin_budget: SpinBudget,
-    outgoing: Vec<(Time, Frame)>,
+    overload: Overload,
+    is_captured: bool,
+    senders: Senders,
+    /// Each is empty between turns, and kept for its memory.
+    due: Vec<Due>,
+    sent: Vec<Sent>,
     /// The frames for which the ring had no room.
     unseen: u64,
     stats: LinkStats,
@@ -47,15 +55,24 @@ impl Engine {
             true => SockProtocol::EthAll,
             false => SockProtocol::EthIp,
         };
+        let ring = Ring::open_for_offloads(protocol)?;
         Ok(Self {
-            ring: Ring::open(protocol)?,
+            senders: Senders::start(ring.as_fd().try_clone_to_owned()?, network.hosts.count())?,
+            ring,
             line,
             nap: shortest.fold(LONGEST_NAP, Span::min),
             spin_budget: SpinBudget::new(monotonic()),
-            outgoing: Vec::with_capacity(BATCH),
+            overload: Overload::default(),
+            is_captured: false,
+            due: Vec::new(),
+            sent: Vec::new(),
             unseen: 0,
             stats: LinkStats::default(),
         })
+    }
+
+    pub(super) fn takes_large_frames(&self) -> bool {
+        self.ring.has_room_for_large_frames()
     }
 
     pub(super) fn run(mut self, control: &Control, keep_awake: &KeepAwake) -> Result<LinkStats> {
@@ -72,9 +89,11 @@ impl Engine {
             let read_at = monotonic();
             let is_drained = self.take_in()?;
             if self.send_due() && is_drained {
+                self.overload.caught_up();
                 self.wait(read_at, control, keep_awake)?;
             }
         }
+        self.senders.stop();
         self.count_drops()?;
         self.stats.flows = self.line.flows(self.unseen);
         Ok(self.stats)
@@ -95,6 +114,7 @@ impl Engine {
                 self.nap = shortest.fold(self.nap, Span::min);
                 self.line.model.replace_changes(changes);
             }
+            Request::KeepPacketsApart => self.is_captured = true,
             Request::Report => self.count_drops()?,
         }
         Ok(Report {
@@ -104,6 +124,7 @@ impl Engine {
     }
 
     fn count_drops(&mut self) -> Result<()> {
+        self.count_sent();
         let overflowed = std::mem::take(&mut self.line.overflowed);
         let unseen = system::packet_drops(&self.ring)?;
         self.stats.overloaded += overflowed + unseen;
@@ -117,10 +138,14 @@ impl Engine {
         let mut admit = |captured: Captured| {
             // The wall clock may be set at any moment, but no frame arrived in the future.
             let arrived = Time::from_nanos(captured.wall_time - wall_lead);
+            if captured.bytes.is_empty() {
+                return self.line.overflowed += 1;
+            }
             self.line.admit(
                 arrived.min(now + LONGEST_LEAD),
                 captured.interface,
                 captured.bytes,
+                Offload::from_bytes(captured.offload),
             );
         };
         Ok((0..2 * BATCH).any(|_| self.ring.take(&mut admit).is_none()))
@@ -129,25 +154,55 @@ impl Engine {
     /// Sends a batch, and says whether that was all.
     fn send_due(&mut self) -> bool {
         let now = monotonic();
-        let due = std::iter::from_fn(|| self.line.take(now));
-        self.outgoing.extend(due.take(BATCH));
-        let count = self.outgoing.len();
-        if count == 0 {
-            return true;
-        }
-        self.spin_budget.send(now, count);
-        let frames = self.outgoing.iter().map(|(_, frame)| frame);
-        let frames = frames.map(|frame| (addresses::port(frame.direction.1), &*frame.bytes));
-        let refused = sender::send(&self.ring, frames);
-        let sent = monotonic();
-        for ((due, frame), is_refused) in self.outgoing.drain(..).zip(refused) {
-            self.stats.overloaded += u64::from(is_refused);
-            if frame.is_from_program {
-                self.stats.histogram.record(due, sent);
+        let (too_late, room) = (self.overload.turn(now), self.senders.outbox().room());
+        while self.due.len() < room
+            && let Some((due, frame)) = self.line.take(now)
+        {
+            match due < too_late {
+                true => self.count(Sent {
+                    due,
+                    frame,
+                    at: now,
+                    is_dropped: true,
+                }),
+                false => self.due.push((due, frame)),
             }
-            self.line.release(frame, (!is_refused).then_some(sent));
         }
-        count < BATCH
+        let taken = self.due.len();
+        self.senders.outbox().add(self.due.drain(..));
+        if taken > 0 {
+            self.spin_budget.send(now, taken);
+        }
+        let sent = self
+            .senders
+            .send(self.spin_budget.is_flooded() && !self.is_captured);
+        let waiting = self.count_sent();
+        if sent == 0 && waiting > 0 {
+            // Their hosts belong to another thread, which may need this CPU.
+            std::thread::yield_now();
+        }
+        taken < room && waiting == 0
+    }
+
+    /// Counts what all the threads have sent, and says how many frames they have yet to take.
+    fn count_sent(&mut self) -> usize {
+        let (mut sent, mut outbox) = (std::mem::take(&mut self.sent), self.senders.outbox());
+        std::mem::swap(&mut sent, &mut outbox.sent);
+        let waiting = outbox.waiting();
+        drop(outbox);
+        sent.drain(..).for_each(|it| self.count(it));
+        self.sent = sent;
+        waiting
+    }
+
+    fn count(&mut self, sent: Sent) {
+        if sent.is_dropped {
+            self.stats.overloaded += sent.frame.packets() as u64;
+        }
+        if sent.frame.is_from_program {
+            self.stats.histogram.record(sent.due, sent.at);
+        }
+        (self.line).release(sent.frame, (!sent.is_dropped).then_some(sent.at));
     }
 
     fn wait(&mut self, read_at: Time, control: &Control, keep_awake: &KeepAwake) -> Result<()> {
@@ -180,6 +235,10 @@ impl Engine {
         let watched = &mut watched[..1 + usize::from(watches_ring)];
         match ppoll(watched, alarm.map(|it| (it - now).duration().into()), None) {
             Ok(_) if watched[0].any() == Some(true) => Ok(control.waker.read().map(drop)?),
+            Ok(0) => {
+                alarm.inspect(|&alarm| self.spin_budget.woke(monotonic() - alarm));
+                Ok(())
+            }
             Ok(_) | Err(Errno::EINTR) => Ok(()),
             Err(error) => Err(error.into()),
         }
