@@ -9,11 +9,10 @@ use std::sync::atomic::{AtomicBool, AtomicI64, Ordering};
 use std::thread::Thread;
 
 use fairlag_net::Time;
-use nix::sched::{CpuSet, sched_getaffinity, sched_setaffinity};
-use nix::unistd::Pid;
 use procfs::{CpuTime, CurrentSI, KernelStats};
 use serde::{Deserialize, Serialize};
 
+use crate::cpus;
 use crate::system::{self, monotonic};
 
 /// A larger machine has no need to burn all its CPUs for a few dozen nodes.
@@ -33,13 +32,34 @@ pub enum KeepAwakeMode {
     Off,
 }
 
-/// Costs nothing except as `keep_until` asks, and ends when it is dropped.
-pub struct KeepAwake {
-    control: Arc<Control>,
-    keepers: Vec<Thread>,
+/// What a [`KeepAwakeMode`] comes to on this machine.
+#[derive(Clone, Copy)]
+pub(crate) enum Spinning {
+    Never,
+    OnRequest,
+    Always,
 }
 
-#[derive(Default)]
+impl From<KeepAwakeMode> for Spinning {
+    fn from(mode: KeepAwakeMode) -> Self {
+        match mode {
+            KeepAwakeMode::On => Self::Always,
+            KeepAwakeMode::Auto if suits_this_machine() => Self::OnRequest,
+            KeepAwakeMode::Auto | KeepAwakeMode::Off => Self::Never,
+        }
+    }
+}
+
+/// A lab's one set of threads, which all its clones share. They cost nothing except as
+/// [`Self::keep_until`] asks, and end with the last clone.
+#[derive(Clone)]
+pub struct KeepAwake(Arc<Keepers>);
+
+struct Keepers {
+    control: Arc<Control>,
+    threads: Vec<Thread>,
+}
+
 struct Control {
     /// On the monotonic clock, in nanoseconds.
     until: AtomicI64,
@@ -47,41 +67,48 @@ struct Control {
 }
 
 impl KeepAwake {
-    /// Does the work of `auto`. Under `on`, [`Self::throughout`] leaves it nothing to do.
-    pub fn on_demand(choice: KeepAwakeMode) -> Self {
-        Self::start(choice == KeepAwakeMode::Auto && suits_this_machine())
-    }
-
-    /// Does the work of `on`.
-    pub fn throughout(choice: KeepAwakeMode) -> Self {
-        let keep_awake = Self::start(choice == KeepAwakeMode::On);
-        keep_awake.keep_until(Time::MAX);
-        keep_awake
-    }
-
-    fn start(is_wanted: bool) -> Self {
-        let cpus = if is_wanted { our_cpus() } else { Vec::new() };
-        let control = Arc::new(Control::default());
-        let keepers = cpus.into_iter().filter_map(|cpu| {
+    /// Starts a thread on each CPU that the calling thread may use.
+    pub(crate) fn start(spinning: Spinning) -> Self {
+        let (cpus, until) = match spinning {
+            Spinning::Never => (Vec::new(), i64::MAX),
+            Spinning::OnRequest => (cpus::allowed(), 0),
+            Spinning::Always => (cpus::allowed(), i64::MAX),
+        };
+        let control = Arc::new(Control {
+            until: until.into(),
+            is_over: false.into(),
+        });
+        let threads = cpus.into_iter().filter_map(|cpu| {
             let control = control.clone();
             let keeper = std::thread::Builder::new().name("fairlag-awake".into());
             let keeper = keeper.spawn(move || keep(cpu, &control)).ok()?;
             Some(keeper.thread().clone())
         });
-        let keepers = keepers.collect();
-        Self { control, keepers }
+        let threads = threads.collect();
+        Self(Arc::new(Keepers { control, threads }))
     }
 
+    /// Keeps the CPUs awake at least until `end`. It makes a system call only to wake a thread that
+    /// has stopped spinning.
     pub fn keep_until(&self, end: Time) {
-        self.control.until.store(end.nanos(), Ordering::Relaxed);
-        self.keepers.iter().for_each(Thread::unpark);
+        let (until, end) = (&self.0.control.until, end.nanos());
+        // Reading first spares the spinning threads a write to the line that they are watching.
+        if until.load(Ordering::Relaxed) < end && until.fetch_max(end, Ordering::Relaxed) < end {
+            self.0.wake();
+        }
     }
 }
 
-impl Drop for KeepAwake {
+impl Keepers {
+    fn wake(&self) {
+        self.threads.iter().for_each(Thread::unpark);
+    }
+}
+
+impl Drop for Keepers {
     fn drop(&mut self) {
         self.control.is_over.store(true, Ordering::Relaxed);
-        self.keepers.iter().for_each(Thread::unpark);
+        self.wake();
     }
 }
 
@@ -93,9 +120,7 @@ fn keep(cpu: usize, control: &Control) {
     unsafe {
         system::leave_descriptors();
     }
-    let mut only = CpuSet::new();
-    let pinned = (only.set(cpu)).and_then(|()| sched_setaffinity(Pid::from_raw(0), &only));
-    if pinned.is_err() || !system::run_when_idle() {
+    if cpus::confine_to(&[cpu]).is_err() || !system::run_when_idle() {
         return;
     }
     // No `spin_loop`: a host takes that hint as leave to run somebody else.
@@ -106,16 +131,10 @@ fn keep(cpu: usize, control: &Control) {
     }
 }
 
-fn our_cpus() -> Vec<usize> {
-    let ours = sched_getaffinity(Pid::from_raw(0)).unwrap_or_default();
-    let all = 0..CpuSet::count();
-    all.filter(|&it| ours.is_set(it) == Ok(true)).collect()
-}
-
 /// Whether `auto` keeps the CPUs awake here.
 pub fn suits_this_machine() -> bool {
     let product = std::fs::read_to_string("/sys/class/dmi/id/product_name");
-    let cpus = our_cpus().len();
+    let cpus = cpus::allowed().len();
     // Under a quota, spinning would get the nodes throttled.
     let has_quota = !std::thread::available_parallelism().is_ok_and(|it| it.get() == cpus);
     KernelStats::current().is_ok_and(|it| has_lost_time(&it.total))
@@ -139,6 +158,29 @@ mod tests {
     use procfs::FromReadSI;
 
     use super::*;
+
+    #[test]
+    fn no_holder_shortens_another_s_request() {
+        let first = KeepAwake::start(Spinning::OnRequest);
+        let (second, at) = (first.clone(), Time::from_nanos);
+        let until = || first.0.control.until.load(Ordering::Relaxed);
+        first.keep_until(at(20));
+        std::thread::scope(|scope| drop(scope.spawn(|| second.keep_until(at(10)))));
+        assert_eq!(until(), 20);
+        second.keep_until(at(30));
+        assert_eq!(until(), 30);
+    }
+
+    #[test]
+    fn clones_share_one_thread_for_each_cpu_until_the_last_is_dropped() {
+        let first = KeepAwake::start(Spinning::OnRequest);
+        let (second, control) = (first.clone(), first.0.control.clone());
+        assert_eq!(second.0.threads.len(), cpus::allowed().len());
+        drop(first);
+        assert!(!control.is_over.load(Ordering::Relaxed));
+        drop(second);
+        assert!(control.is_over.load(Ordering::Relaxed));
+    }
 
     #[test]
     fn only_stolen_time_marks_a_shared_machine() {

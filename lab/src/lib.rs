@@ -22,6 +22,8 @@ pub mod addresses;
 #[doc(hidden)]
 pub mod capture;
 #[doc(hidden)]
+pub mod cpus;
+#[doc(hidden)]
 pub mod framing;
 #[doc(hidden)]
 pub mod in_flight;

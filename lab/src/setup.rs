@@ -5,7 +5,7 @@ use fairlag_net::network::Links;
 
 use crate::back_end::BackEnd;
 use crate::congestion::Congestion;
-use crate::keep_awake::{KeepAwake, KeepAwakeMode};
+use crate::keep_awake::{KeepAwakeMode, Spinning};
 use crate::links::{Needs, Shaper};
 use crate::sandbox::Sandbox;
 use crate::{links, system, wiring};
@@ -20,7 +20,8 @@ pub struct Setup {
     pub measures_flows: bool,
     /// Present under netem.
     pub(crate) shaper: Option<Shaper>,
-    pub(crate) keep_awake: KeepAwakeMode,
+    /// Settled once, since a process that is later confined to a few CPUs would misjudge the machine.
+    pub(crate) spinning: Spinning,
     pub(crate) congestion: Congestion,
 }
 
@@ -49,7 +50,7 @@ impl Setup {
             note: choice.note,
             warnings: choice.warning.into_iter().chain(warning).collect(),
             measures_flows: false,
-            keep_awake,
+            spinning: keep_awake.into(),
             congestion,
         })
     }
@@ -57,11 +58,6 @@ impl Setup {
     /// What those who run their own programs need to know about TCP.
     pub fn caveat(&self) -> Option<String> {
         self.congestion.caveat()
-    }
-
-    /// For a part of the lab that knows when its timing matters.
-    pub fn keep_awake(&self) -> KeepAwake {
-        KeepAwake::on_demand(self.keep_awake)
     }
 
     pub fn machine(&self) -> Result<Machine> {

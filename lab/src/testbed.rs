@@ -27,7 +27,7 @@ pub struct Testbed {
     pub(crate) network: Network,
     pub(crate) back_end: BackEnd,
     shaper: Option<Shaper>,
-    _keep_awake: KeepAwake,
+    keep_awake: KeepAwake,
 }
 
 impl Testbed {
@@ -39,15 +39,9 @@ impl Testbed {
         let loaded = has_load.then(|| network.with_load_hosts());
         let whole = loaded.as_ref().map_or(network, |it| &it.0);
         let wiring = Wiring::new(whole, back_end, &setup.congestion)?;
-        let flows = setup.measures_flows;
-        let links = links::start(
-            setup.shaper,
-            whole,
-            seed,
-            &wiring,
-            flows,
-            setup.keep_awake(),
-        )?;
+        let (shaper, flows) = (setup.shaper, setup.measures_flows);
+        let keep_awake = KeepAwake::start(setup.spinning);
+        let links = links::start(shaper, whole, seed, &wiring, flows, keep_awake.clone())?;
         let start = |(_, transfers): &(_, Vec<_>)| {
             Load::start(whole, transfers, &wiring, &setup.congestion)
         };
@@ -59,8 +53,13 @@ impl Testbed {
             network: network.clone(),
             back_end,
             shaper: setup.shaper,
-            _keep_awake: KeepAwake::throughout(setup.keep_awake),
+            keep_awake,
         })
+    }
+
+    /// For a caller that knows when its timing matters. No request outlasts the network.
+    pub fn keep_awake_until(&self, end: Time) {
+        self.keep_awake.keep_until(end);
     }
 
     /// Saves the hosts' packets from now on.

@@ -58,8 +58,7 @@ pub fn play<S: Serialize, E: DeserializeOwned + Send + 'static>(
     processes.order_all(&Order::Connect)?;
     processes.gather("connect", limit, |_, it| matches!(it, Report::Connected))?;
 
-    let keep_awake = options.setup.keep_awake();
-    keep_awake.keep_until(Time::MAX);
+    lab.keep_awake_until(Time::MAX);
     let epoch = monotonic() + NOTICE + NOTICE_PER_NODE * scenario.nodes.len() as i64;
     let length = scenario.end - Time::ZERO;
     lab.count_changes_from(epoch + (scenario.measure_start - Time::ZERO));
