@@ -17,7 +17,7 @@ pub(crate) fn allowed() -> Vec<usize> {
 }
 
 /// Keeps the calling thread on these CPUs, and so every thread and process that it starts.
-pub(crate) fn confine_to(cpus: &[usize]) -> nix::Result<()> {
+pub fn confine_to(cpus: &[usize]) -> nix::Result<()> {
     let mut set = CpuSet::new();
     cpus.iter().try_for_each(|&cpu| set.set(cpu))?;
     sched_setaffinity(THIS_THREAD, &set)

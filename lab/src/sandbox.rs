@@ -3,13 +3,15 @@
 //! The process forks. The child carries on as init of a new PID namespace, so when it ends the
 //! kernel kills all that it started, and it ends when its parent does. The parent only waits.
 
+use std::fs::File;
 use std::os::fd::AsFd;
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use nix::errno::Errno;
 use nix::mount::{MsFlags, mount};
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
-use nix::sched::{CloneFlags, unshare};
+use nix::sched::{CloneFlags, setns, unshare};
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use nix::sys::signal::{SigSet, SigmaskHow, Signal, kill, killpg};
 use nix::sys::signalfd::{SignalFd, siginfo};
@@ -93,6 +95,12 @@ pub fn enter(interrupt: Interrupt) -> Result<Side> {
     // Each host is held by a descriptor, and each node by two.
     let (_, most) = getrlimit(Resource::RLIMIT_NOFILE)?;
     setrlimit(Resource::RLIMIT_NOFILE, most.min(1 << 16), most)?;
+    mount_own_proc()?;
+    Ok(Side::Inside(Sandbox { has_user_namespace }))
+}
+
+/// Enters a mount namespace whose `/proc` shows this PID namespace.
+fn mount_own_proc() -> Result<()> {
     namespace::create(namespace::MOUNTS)?;
     let none = None::<&str>;
     mount(none, "/", none, MsFlags::MS_REC | MsFlags::MS_SLAVE, none).with_context(not_allowed)?;
@@ -100,7 +108,53 @@ pub fn enter(interrupt: Interrupt) -> Result<Side> {
     // numbers processes as they are seen from outside.
     let flags = MsFlags::MS_NOSUID | MsFlags::MS_NODEV | MsFlags::MS_NOEXEC;
     let _ = mount(Some("proc"), "/proc", Some("proc"), flags, none);
-    Ok(Side::Inside(Sandbox { has_user_namespace }))
+    Ok(())
+}
+
+/// A sandbox within this one. Its init can neither signal nor reap any process but its own.
+/// Dropping this ends it, and all that it started.
+pub struct Inner(Pid);
+
+impl Inner {
+    /// Forks the sandbox's init, as the one with this `index` among `count`. The child does `work`,
+    /// which is told whether its sandbox is ready, and then exits. Call it while no thread runs.
+    pub fn start((index, count): (usize, usize), work: impl FnOnce(Result<()>)) -> Result<Self> {
+        assert_eq!(std::process::id(), 1, "only a sandbox has inner ones");
+        await_ended_threads();
+        let own = File::open("/proc/self/ns/pid").context("cannot open the PID namespace")?;
+        namespace::create(namespace::PROCESSES)?;
+        let ForkResult::Parent { child } = system::fork()? else {
+            work(mount_own_proc().map(|()| number_processes_apart(index, count)));
+            std::process::exit(0);
+        };
+        let inner = Self(child);
+        // Until then this process could start no thread, and its next child would join this one.
+        setns(own, CloneFlags::CLONE_NEWPID).context("cannot return to the PID namespace")?;
+        Ok(inner)
+    }
+}
+
+impl Drop for Inner {
+    fn drop(&mut self) {
+        let _ = kill(self.0, Signal::SIGKILL).and_then(|()| waitpid(self.0, None));
+    }
+}
+
+/// The kernel lists a thread for a moment after it has been joined.
+fn await_ended_threads() {
+    let has_others = || std::fs::read_dir("/proc/self/task").is_ok_and(|it| it.count() > 1);
+    for _ in (0..5000).take_while(|_| has_others()) {
+        std::thread::sleep(Duration::from_millis(1));
+    }
+}
+
+/// Programs name files after their process id, and each PID namespace would count from 2. Not every
+/// kernel has this setting.
+fn number_processes_apart(index: usize, count: usize) {
+    if let Ok(most) = procfs::sys::kernel::pid_max() {
+        let last = most as usize / count * index;
+        let _ = std::fs::write("/proc/sys/kernel/ns_last_pid", last.to_string());
+    }
 }
 
 /// Gives an ordinary user the right to make the other namespaces.

@@ -17,6 +17,7 @@ use crate::{experiment, sweep};
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   sudo fairlag run paper
+  sudo fairlag run paper --jobs 4
   fairlag run mine.toml --engine sim --policies cslag,bounded --contests 1000
   fairlag run paper --slurm -- --partition=short --time=30")]
 pub struct Arguments {

@@ -24,6 +24,7 @@ const MARKDOWN: &str = "baseline.md";
 #[command(after_help = "Examples:
   fairlag init game && fairlag test game.toml
   fairlag test game.toml --vary paths.server-far.rtt=20ms,100ms,200ms --repeats 3
+  fairlag test game.toml --jobs 4
   fairlag test game.toml --baseline results/main --junit fairlag.xml
 
 Exit status:

@@ -79,6 +79,8 @@ impl Attempt {
         } else if run.machines.is_some() {
             // Each cell records its own machine.
             return None;
+        } else if earlier.jobs.unwrap_or(1) != run.jobs.unwrap_or(1) {
+            "--jobs has changed"
         } else if earlier.links != run.links {
             "the link back end has changed"
         } else if run.ran_commands

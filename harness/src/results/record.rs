@@ -38,6 +38,10 @@ pub struct Run {
     /// Present for a lab run on a cluster. The five fields before then hold what these share.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub machines: Option<Vec<Machine>>,
+    /// How many cells this machine's lab played at once, each on its share of the `cpus`. Absent
+    /// from a simulated run, one on a cluster and an older one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub jobs: Option<usize>,
     /// Whether the topology's `commands` ran in each cell.
     #[serde(default)]
     pub ran_commands: bool,

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fs::{self, File, OpenOptions, TryLockError};
 use std::io::{BufWriter, ErrorKind, Write};
 use std::path::{Component, Path, PathBuf};
-use std::sync::{Mutex, MutexGuard};
+use std::sync::{Mutex, MutexGuard, OnceLock};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -24,6 +24,8 @@ pub struct Store {
     flag: &'static str,
     ours: Mutex<BTreeSet<String>>,
     _lock: File,
+    /// The file whose lock guards the list, if other processes write here too.
+    shared: OnceLock<PathBuf>,
 }
 
 impl Store {
@@ -46,22 +48,40 @@ impl Store {
                 root.display()
             );
         }
-        let manifest = match fs::read_to_string(root.join(MANIFEST)) {
-            Err(error) if error.kind() == ErrorKind::NotFound => String::new(),
-            read => {
-                read.with_context(|| format!("cannot read {MANIFEST} in {}", root.display()))?
-            }
-        };
-        let ours = manifest.lines().filter(|name| stays_inside(name));
+        let ours = read_manifest(root)?;
+        let lent = ours.iter().filter_map(|name| name.strip_suffix('/'));
+        let lent: Vec<_> = lent.map(str::to_owned).collect();
         let store = Self {
             root: root.to_owned(),
             flag,
-            ours: Mutex::new(ours.clone().map(str::to_owned).collect()),
+            ours: Mutex::new(ours),
             _lock: lock,
+            shared: OnceLock::new(),
         };
-        let mut lent = ours.filter_map(|name| name.strip_suffix('/'));
-        lent.try_for_each(|directory| store.adopt(directory))?;
+        lent.iter().try_for_each(|it| store.adopt(it))?;
         Ok(store)
+    }
+
+    /// Lets forked copies of this store write side by side, each to names of its own. They take
+    /// turns at the list of files by locking the file `lock`.
+    pub fn share(&self, lock: &Path) {
+        self.shared.get_or_init(|| lock.to_owned());
+    }
+
+    /// Learns what the copies that [`Self::share`] this store have written and removed.
+    pub fn refresh(&self) -> Result<()> {
+        let (mut ours, _turn) = (self.ours(), self.await_turn()?);
+        *ours = read_manifest(&self.root)?;
+        Ok(())
+    }
+
+    /// If the store is shared, gives a lock that lasts until it is dropped.
+    fn await_turn(&self) -> Result<Option<File>> {
+        let lock = |path: &PathBuf| {
+            let locked = File::create(path).and_then(|file| file.lock().map(|()| file));
+            locked.with_context(|| format!("cannot lock {}", path.display()))
+        };
+        self.shared.get().map(lock).transpose()
     }
 
     pub fn root(&self) -> &Path {
@@ -170,7 +190,10 @@ impl Store {
 
     /// Deletes those of our files that `doomed` picks, and the directories that this empties.
     pub fn remove(&self, doomed: impl Fn(&str) -> bool) -> Result<()> {
-        let mut ours = self.ours();
+        let (mut ours, turn) = (self.ours(), self.await_turn()?);
+        if turn.is_some() {
+            *ours = read_manifest(&self.root)?;
+        }
         let root = self.root.canonicalize()?;
         for name in ours.iter().filter(|name| doomed(name)) {
             let path = self.path(name);
@@ -231,7 +254,7 @@ impl Store {
 
     fn list(&self, name: &str) -> Result<PathBuf> {
         let path = self.path(name);
-        let mut ours = self.ours();
+        let (mut ours, _turn) = (self.ours(), self.await_turn()?);
         let mut enter = || -> std::io::Result<()> {
             if !ours.contains(name) {
                 let mut options = OpenOptions::new();
@@ -251,6 +274,15 @@ impl Store {
         enter().with_context(|| format!("cannot write {}", path.display()))?;
         Ok(path)
     }
+}
+
+fn read_manifest(root: &Path) -> Result<BTreeSet<String>> {
+    let manifest = match fs::read_to_string(root.join(MANIFEST)) {
+        Err(error) if error.kind() == ErrorKind::NotFound => String::new(),
+        read => read.with_context(|| format!("cannot read {MANIFEST} in {}", root.display()))?,
+    };
+    let names = manifest.lines().filter(|name| stays_inside(name));
+    Ok(names.map(str::to_owned).collect())
 }
 
 /// A JSON file that we wrote.

@@ -4,6 +4,7 @@
 mod cell;
 mod cells;
 mod comparison;
+mod jobs;
 mod kind;
 mod measure;
 mod part;

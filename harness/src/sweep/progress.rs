@@ -12,10 +12,15 @@ const STEPS: u64 = 10_000;
 const FIRST_PAUSE: Duration = Duration::from_secs(10);
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 
+/// Is told what share of a cell is done.
+pub type Advance<'a> = dyn Fn(f64) + Sync + 'a;
+
 pub struct Progress {
     bar: ProgressBar,
     cells: u64,
     finished: AtomicU64,
+    /// The names of the cells that are being played.
+    running: Mutex<Vec<String>>,
     lines: Mutex<Schedule>,
 }
 
@@ -37,17 +42,29 @@ impl Progress {
             bar,
             cells,
             finished: AtomicU64::new(0),
+            running: Mutex::default(),
             lines: Mutex::new(Schedule::new()),
         }
     }
 
     pub fn begin<'a>(&'a self, cell: &'a str) -> CellProgress<'a> {
-        self.bar.set_message(cell.to_owned());
+        self.change_running(|cells| cells.push(cell.to_owned()));
         CellProgress {
             sweep: self,
             cell,
             steps: AtomicU64::new(0),
         }
+    }
+
+    /// Prints a line above the bar.
+    pub fn note(&self, line: &str) {
+        self.bar.suspend(|| eprintln!("note: {line}"));
+    }
+
+    fn change_running(&self, change: impl FnOnce(&mut Vec<String>)) {
+        let mut cells = (self.running.lock()).expect("no thread panics with this lock");
+        change(&mut cells);
+        self.bar.set_message(cells.join(", "));
     }
 
     /// A line for a sweep that is playing `cell` after this much time, if one is due.
@@ -67,12 +84,12 @@ impl CellProgress<'_> {
     /// The cell is this `share` done. Cheap enough to call for every event.
     pub fn advance(&self, share: f64) {
         let steps = (share.clamp(0.0, 1.0) * STEPS as f64) as u64;
-        let before = self.steps.fetch_max(steps, Ordering::Relaxed);
-        if steps <= before {
+        if steps <= self.steps.load(Ordering::Relaxed) {
             return;
         }
+        let before = self.steps.fetch_max(steps, Ordering::Relaxed);
         let bar = &self.sweep.bar;
-        bar.inc(steps - before);
+        bar.inc(steps.saturating_sub(before));
         if bar.is_hidden()
             && let Some(line) = self.sweep.line(self.cell, bar.elapsed())
         {
@@ -83,6 +100,12 @@ impl CellProgress<'_> {
     pub fn finish(&self) {
         self.sweep.finished.fetch_add(1, Ordering::Relaxed);
         self.advance(1.0);
+    }
+}
+
+impl Drop for CellProgress<'_> {
+    fn drop(&mut self) {
+        (self.sweep).change_running(|cells| cells.retain(|it| it != self.cell));
     }
 }
 
@@ -120,6 +143,14 @@ mod tests {
         let mut schedule = Schedule::new();
         let seconds = (0..200).filter(|&it| schedule.take(Duration::from_secs(it)));
         assert_eq!(seconds.collect::<Vec<_>>(), [10, 30, 70, 130, 190]);
+    }
+
+    #[test]
+    fn the_bar_names_the_cells_that_are_running() {
+        let progress = Progress::new(3);
+        let [_first, second, _third] = ["a", "b", "c"].map(|cell| progress.begin(cell));
+        drop(second);
+        assert_eq!(progress.bar.message(), "a, c");
     }
 
     #[test]

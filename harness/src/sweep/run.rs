@@ -1,14 +1,17 @@
 //! A run from its topology to its finished directory, on this machine or on a cluster.
 
 use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use fairlag_lab::cpus;
 use fairlag_net::bad_input::refuse;
 use fairlag_net::text::printable;
+use tempfile::TempDir;
 
 use super::runner::Batch;
-use super::{Experiment, Report, cells, size};
+use super::{Experiment, Report, cells, jobs, size};
 use crate::engine::lab;
 use crate::results::{self, CellList, RunDirectory, Store, record};
 use crate::slurm::{self, Cluster, Task};
@@ -24,6 +27,9 @@ pub struct Options {
     /// Where the results go [default: results/<name>]
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
+    /// Play this many cells at once, each on CPUs of its own [default: 1 in the lab]
+    #[arg(short, long, value_name = "N", value_parser = job_count)]
+    pub jobs: Option<NonZeroUsize>,
     /// Whether to spin idle CPUs, which makes a virtual machine more punctual
     #[arg(long, value_name = "WHEN", ignore_case = true, default_value = "auto")]
     pub keep_awake: lab::KeepAwakeMode,
@@ -45,6 +51,10 @@ pub struct Options {
     pub allow_large: bool,
 }
 
+fn job_count(text: &str) -> Result<NonZeroUsize, &'static str> {
+    text.parse().map_err(|_| "write a whole number from 1")
+}
+
 impl Options {
     /// The directory for a run of this topology.
     pub fn out(&self, topology: &Topology) -> PathBuf {
@@ -52,6 +62,24 @@ impl Options {
         let name = Some(&*topology.name).filter(|it| !it.trim_matches('.').is_empty());
         let usual = || Path::new("results").join(name.unwrap_or("topology"));
         self.out.clone().unwrap_or_else(usual)
+    }
+
+    /// The CPUs of each job, if the lab is to have several.
+    fn cpu_sets(&self, engine: Engine) -> Result<Option<Vec<Vec<usize>>>> {
+        let Some(jobs) = self.jobs.filter(|it| it.get() > 1) else {
+            return Ok(None);
+        };
+        if self.slurm.is_wanted {
+            refuse!(
+                "--jobs divides this machine's CPUs, and --slurm plays no cell here; leave out \
+                 --jobs, and use --slurm-tasks to limit how many cells run at once"
+            );
+        }
+        let division = cpus::divide(jobs)?;
+        Ok((engine == Engine::Lab).then(|| {
+            lab::warn(&division.warning);
+            division.sets
+        }))
     }
 }
 
@@ -74,12 +102,14 @@ pub fn run<E: Experiment>(topology: &Topology, options: &Options) -> Result<Opti
     }
     let out = options.out(topology);
     let runs_commands = E::PLAYS_COMMANDS || has_cross_traffic(topology, options)?;
+    let cpu_sets = options.cpu_sets(topology.engine)?;
     let (mut lab, mut cluster) = (None, None);
     if options.slurm.is_wanted {
         let work = slurm::Work::new(E::NAME, topology, runs_commands, options.keep_awake);
         cluster = Some(Cluster::open(&options.slurm, work, &out, options.resume)?);
     } else {
-        lab = prepare_lab::<E>(topology, runs_commands, options.keep_awake)?;
+        let scratch = cpu_sets.is_some().then(jobs::scratch).transpose()?;
+        lab = prepare_lab::<E>(topology, runs_commands, options.keep_awake, scratch)?;
         open_captures(lab.as_mut(), options, &out)?;
     }
 
@@ -97,6 +127,7 @@ pub fn run<E: Experiment>(topology: &Topology, options: &Options) -> Result<Opti
         scheduling: machine.as_ref().map(|it| it.scheduling.to_owned()),
         tcp_congestion: machine.as_ref().map(|it| it.tcp_congestion.clone()),
         machines: (cluster.is_some() && topology.engine == Engine::Lab).then(Vec::new),
+        jobs: (lab.is_some()).then(|| cpu_sets.as_ref().map_or(1, Vec::len)),
         cells: cells.iter().map(|cell| cell.name.clone()).collect(),
         ran_commands: runs_commands,
         finished: false,
@@ -120,15 +151,18 @@ pub fn run<E: Experiment>(topology: &Topology, options: &Options) -> Result<Opti
         }
         slurm::describe_machines(store, &mut run)?;
     } else {
-        crate::check::before_run(&topology.base, lab.as_ref(), store)?;
         let batch = Batch::<E> {
             topology,
             cells: &cells,
             list,
             lab: lab.as_ref(),
             task: None,
+            most_simulated: options.jobs.filter(|_| lab.is_none()),
         };
-        batch.play_all(memory)?;
+        // They are forked, so they must come before the probes' threads.
+        let jobs = cpu_sets.map(|sets| batch.start_jobs(sets)).transpose()?;
+        crate::check::before_run(&topology.base, lab.as_ref(), store)?;
+        batch.play_all(memory, jobs)?;
     }
     let (mut report, text) = size::threads_for(memory)?.install(|| {
         let report = Report::<E>::load(store, &run)?;
@@ -148,8 +182,13 @@ pub fn run<E: Experiment>(topology: &Topology, options: &Options) -> Result<Opti
 /// Plays the share of a run that one task of a Slurm job has.
 pub fn run_task<E: Experiment>(topology: &Topology, task: &Task) -> Result<()> {
     let plan = E::plan(topology).context("the job has nothing to run")?;
-    let lab = prepare_lab::<E>(topology, task.work.runs_commands, task.work.keep_awake)
-        .with_context(|| format!("node {} cannot hold a lab", slurm::node_name()))?;
+    let lab = prepare_lab::<E>(
+        topology,
+        task.work.runs_commands,
+        task.work.keep_awake,
+        None,
+    )
+    .with_context(|| format!("node {} cannot hold a lab", slurm::node_name()))?;
     if task.index == 0 {
         crate::check::before_run(&topology.base, lab.as_ref(), &task.store)?;
     }
@@ -166,8 +205,9 @@ pub fn run_task<E: Experiment>(topology: &Topology, task: &Task) -> Result<()> {
         },
         lab: lab.as_ref(),
         task: Some(task),
+        most_simulated: None,
     };
-    batch.play_all(size::largest::<E>(topology, &cells, false)?)
+    batch.play_all(size::largest::<E>(topology, &cells, false)?, None)
 }
 
 /// Whether the file's `commands` are to run beside the nodes. If it has some that are not, says why.
@@ -196,12 +236,13 @@ fn prepare_lab<E: Experiment>(
     topology: &Topology,
     runs_commands: bool,
     keep_awake: lab::KeepAwakeMode,
+    scratch: Option<TempDir>,
 ) -> Result<Option<lab::Options>> {
     if topology.engine == Engine::Sim {
         return Ok(None);
     }
-    let mut options =
-        lab::prepare_for_sweep(topology, keep_awake, lab::Interrupt::Ends(RESUME_HINT))?;
+    let interrupt = lab::Interrupt::Ends(RESUME_HINT);
+    let mut options = lab::prepare_for_sweep(topology, keep_awake, interrupt, scratch)?;
     options.setup.measures_flows = E::PLAYS_COMMANDS;
     if E::PLAYS_COMMANDS || runs_commands {
         options.launcher = Some(lab::launcher(&topology.base.network.hosts, &options)?);

@@ -1,12 +1,17 @@
-//! Plays the cells that are not yet done: one by one in the lab, side by side in virtual time.
+//! Plays the cells that are not yet done: in the lab one by one or in jobs, and in virtual time
+//! side by side.
+
+use std::num::NonZeroUsize;
 
 use anyhow::{Context, Result};
 use fairlag_nodes::node::Node;
+use rayon::ThreadPoolBuilder;
 use rayon::prelude::*;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::progress::{CellProgress, Progress};
+use super::jobs::{Jobs, Order};
+use super::progress::{Advance, Progress};
 use super::{Cell, Experiment, Saved, size};
 use crate::engine::{Disturbance, Recording, Scenario, lab, sim};
 use crate::results::record::Done;
@@ -24,35 +29,40 @@ pub(super) struct Batch<'a, E: Experiment> {
     pub lab: Option<&'a lab::Options>,
     /// Present on a node of a cluster.
     pub task: Option<&'a Task>,
+    /// How many cells may be simulated at once, if not one on each core.
+    pub most_simulated: Option<NonZeroUsize>,
 }
 
 impl<E: Experiment> Batch<'_, E> {
+    /// A job on each set of CPUs. Call it while no thread runs.
+    pub fn start_jobs(&self, mut cpu_sets: Vec<Vec<usize>>) -> Result<Jobs> {
+        let lab = self.lab.context("only the lab has jobs")?;
+        cpu_sets.truncate(self.cells.len());
+        let play = |order, advance: &Advance| self.play(order, advance);
+        Jobs::start(cpu_sets, lab, self.list.store, play)
+    }
+
     /// Simulated cells come last, when nothing is being timed any more. The largest needs this much
     /// `memory`.
-    pub fn play_all(&self, memory: f64) -> Result<()> {
+    pub fn play_all(&self, memory: f64, jobs: Option<Jobs>) -> Result<()> {
         let is_real = |&index: &usize| self.lab_for(index).is_some();
         let (real, simulated): (Vec<_>, Vec<_>) = self.list.to_do().into_iter().partition(is_real);
-        let progress = Progress::new(real.len());
-        for index in real {
-            self.play(index, &progress, Vec::new())?;
-        }
-        drop(progress);
+        self.play_in_lab(real.into_iter().map(Order::first).collect(), jobs.as_ref())?;
+        let mut again = Vec::new();
         for index in (0..self.cells.len()).filter(|it| E::PLAYS_COMMANDS && is_real(it)) {
-            let saved = Saved::open(self.list.files(index), Engine::Lab)?;
-            let is_quiet = saved.stalls.is_empty() && saved.done.lab_lost == 0;
-            if is_quiet || !saved.done.discarded.is_empty() {
-                continue;
-            }
-            let scored = E::score(&saved)?;
-            if scored.noisy() && E::plays_again(&scored) {
-                let (cell, why) = (&scored.name, scored.noise.join("; "));
-                eprintln!("note: {cell} is played once more, since {why}");
-                self.play(index, &Progress::new(1), scored.noise)?;
-            }
+            again.extend(self.second_play(index)?);
         }
+        self.play_in_lab(again, jobs.as_ref())?;
+        drop(jobs);
+
         let progress = Progress::new(simulated.len());
-        let play = |&index: &usize| self.play(index, &progress, Vec::new());
-        size::threads_for(memory)?.install(|| simulated.par_iter().try_for_each(play))
+        let play = |&index: &usize| self.play_here(Order::first(index), &progress);
+        let mut threads = size::threads_for(memory)?;
+        if let Some(most) = self.most_simulated {
+            let count = threads.current_num_threads().min(most.get());
+            threads = ThreadPoolBuilder::new().num_threads(count).build()?;
+        }
+        threads.install(|| simulated.par_iter().try_for_each(play))
     }
 
     fn lab_for(&self, index: usize) -> Option<&lab::Options> {
@@ -60,12 +70,44 @@ impl<E: Experiment> Batch<'_, E> {
             .filter(|_| !E::always_simulates(&self.cells[index]))
     }
 
-    fn play(&self, index: usize, progress: &Progress, discarded: Vec<String>) -> Result<()> {
+    /// Gives an order if the cell was noisy, and may be played once more.
+    fn second_play(&self, index: usize) -> Result<Option<Order>> {
+        let saved = Saved::open(self.list.files(index), Engine::Lab)?;
+        let is_quiet = saved.stalls.is_empty() && saved.done.lab_lost == 0;
+        if is_quiet || !saved.done.discarded.is_empty() {
+            return Ok(None);
+        }
+        let scored = E::score(&saved)?;
+        if !scored.noisy() || !E::plays_again(&scored) {
+            return Ok(None);
+        }
+        let (cell, why) = (&scored.name, scored.noise.join("; "));
+        eprintln!("note: {cell} is played once more, since {why}");
+        let discarded = scored.noise;
+        Ok(Some(Order { index, discarded }))
+    }
+
+    fn play_in_lab(&self, orders: Vec<Order>, jobs: Option<&Jobs>) -> Result<()> {
+        let progress = Progress::new(orders.len());
+        match jobs {
+            Some(jobs) => jobs.play(orders, self.list, &progress),
+            None => (orders.into_iter()).try_for_each(|it| self.play_here(it, &progress)),
+        }
+    }
+
+    fn play_here(&self, order: Order, progress: &Progress) -> Result<()> {
+        let progress = progress.begin(&self.list.cells[order.index]);
+        self.play(order, &|share| progress.advance(share))?;
+        progress.finish();
+        Ok(())
+    }
+
+    fn play(&self, Order { index, discarded }: Order, advance: &Advance) -> Result<()> {
         let files = self.list.files(index);
         let runner = Runner {
             files,
             lab: self.lab_for(index),
-            progress: progress.begin(files.cell),
+            advance,
         };
         let play = || {
             files.begin()?;
@@ -75,9 +117,7 @@ impl<E: Experiment> Batch<'_, E> {
             let done = E::play(self.topology, &self.cells[index], &runner)?;
             files.finish(Done { discarded, ..done }, self.list.topology)
         };
-        play().with_context(|| format!("cell {} failed", files.cell))?;
-        runner.progress.finish();
-        Ok(())
+        play().with_context(|| format!("cell {} failed", files.cell))
     }
 }
 
@@ -85,7 +125,7 @@ impl<E: Experiment> Batch<'_, E> {
 pub struct Runner<'a> {
     files: CellFiles<'a>,
     lab: Option<&'a lab::Options>,
-    progress: CellProgress<'a>,
+    advance: &'a Advance<'a>,
 }
 
 impl Runner<'_> {
@@ -105,7 +145,7 @@ impl Runner<'_> {
 
     /// The cell is this `share` done.
     pub fn advance(&self, share: f64) {
-        self.progress.advance(share);
+        (self.advance)(share);
     }
 
     /// Saves when the lab stalled, and gives the record of how precise it was.

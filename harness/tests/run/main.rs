@@ -2,9 +2,12 @@
 
 #[path = "../support/mod.rs"]
 mod support;
+#[path = "../exec_support/unprivileged.rs"]
+mod unprivileged;
 
 mod contest;
 mod directory;
+mod jobs;
 mod own_game;
 mod shooter;
 mod sma;

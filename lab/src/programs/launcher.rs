@@ -3,6 +3,7 @@
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::OnceLock;
 
 use anyhow::Result;
 use fairlag_net::bad_input::{BadInput, refuse};
@@ -21,6 +22,8 @@ pub struct Launcher {
     hosts: Hosts,
     /// Absent unless we run under sudo.
     account: Option<Account>,
+    /// Its number and its temporary directory, if this process is one of several jobs.
+    job: OnceLock<(usize, PathBuf)>,
 }
 
 impl Launcher {
@@ -31,7 +34,16 @@ impl Launcher {
         namespace::create(namespace::HOSTNAME)?;
         host_names::install(hosts)?;
         let hosts = hosts.clone();
-        Ok(Self { hosts, account })
+        Ok(Self {
+            hosts,
+            account,
+            job: OnceLock::new(),
+        })
+    }
+
+    /// Tells the programs which of several jobs they belong to, and where its temporary files go.
+    pub fn join_job(&self, number: usize, temporary: PathBuf) {
+        self.job.get_or_init(|| (number, temporary));
     }
 
     /// Lets the programs use the user's X11 display.
@@ -63,6 +75,9 @@ impl Launcher {
     ) -> Command {
         let mut command = Command::new(program);
         (command.env_clear()).envs(Account::environment(self.account.as_ref()));
+        let job = self.job.get();
+        command.env("FAIRLAG_JOB", job.map_or(1, |it| it.0).to_string());
+        command.envs(job.map(|it| ("TMPDIR", &it.1)));
         self.place(&mut command, place, site);
         command
     }

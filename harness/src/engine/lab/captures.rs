@@ -27,6 +27,10 @@ impl Captures {
         Ok(Self(store))
     }
 
+    pub fn store(&self) -> &Store {
+        &self.0
+    }
+
     /// Deletes our earlier captures, which would pass for this run's.
     pub fn clear(&self) -> Result<()> {
         let endings = [ENDING, KEYS, CapturedHost::LIST];

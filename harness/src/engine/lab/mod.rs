@@ -12,6 +12,7 @@ use fairlag_lab::setup::{Machine, Setup};
 use fairlag_lab::testbed::Testbed;
 use fairlag_net::network::{Hosts, Links, Network};
 use fairlag_net::text::printable;
+use tempfile::TempDir;
 
 pub use captures::Captures;
 pub use fairlag_lab::keep_awake::KeepAwakeMode;
@@ -31,6 +32,8 @@ pub struct Options {
     pub cross_traffic: Vec<Command>,
     /// Present if the file's `commands` are run, as cross traffic or as the game itself.
     pub launcher: Option<Launcher>,
+    /// Is removed with the sandbox, even after Ctrl-C.
+    pub scratch: Option<TempDir>,
 }
 
 /// Where the logs of a lab's processes go.
@@ -47,13 +50,27 @@ pub fn prepare(
     keep_awake: KeepAwakeMode,
     interrupt: Interrupt,
 ) -> Result<Options> {
-    let setup = sandbox::enter(interrupt).and_then(|side| match side {
-        Side::Inside(sandbox) => Setup::new(sandbox, links, tcp_congestion, keep_awake),
-        Side::Exited(status) => std::process::exit(status),
-        Side::Interrupted(signal, hint) => {
-            eprintln!("\n{hint}");
-            std::process::exit(128 + signal as i32)
-        }
+    prepare_with(links, tcp_congestion, keep_awake, interrupt, None)
+}
+
+fn prepare_with(
+    links: (Links, Needs),
+    tcp_congestion: &str,
+    keep_awake: KeepAwakeMode,
+    interrupt: Interrupt,
+    mut scratch: Option<TempDir>,
+) -> Result<Options> {
+    let setup = sandbox::enter(interrupt).and_then(|side| {
+        let status = match side {
+            Side::Inside(sandbox) => return Setup::new(sandbox, links, tcp_congestion, keep_awake),
+            Side::Exited(status) => status,
+            Side::Interrupted(signal, hint) => {
+                eprintln!("\n{hint}");
+                128 + signal as i32
+            }
+        };
+        drop(scratch.take());
+        std::process::exit(status)
     });
     let setup = setup.map_err(|error| match error.is::<Unavailable>() {
         true => anyhow!("{error:#}. `run --engine sim` needs none of this"),
@@ -66,6 +83,7 @@ pub fn prepare(
         captures: None,
         cross_traffic: Vec::new(),
         launcher: None,
+        scratch,
     })
 }
 
@@ -88,6 +106,7 @@ pub fn prepare_for_sweep(
     topology: &Topology,
     keep_awake: KeepAwakeMode,
     interrupt: Interrupt,
+    scratch: Option<TempDir>,
 ) -> Result<Options> {
     let mut needs = Needs::of(&topology.base.network);
     for index in 0..topology.variants() {
@@ -97,8 +116,8 @@ pub fn prepare_for_sweep(
             needs = needs.and(Needs::of(network));
         }
     }
-    let links = (topology.links, needs);
-    prepare(links, &topology.tcp_congestion, keep_awake, interrupt)
+    let (links, congestion) = ((topology.links, needs), &topology.tcp_congestion);
+    prepare_with(links, congestion, keep_awake, interrupt, scratch)
 }
 
 impl Options {

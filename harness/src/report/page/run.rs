@@ -55,6 +55,7 @@ fn engine(run: &Run) -> Block {
         run.links.as_ref().map(|links| format!("{links} links")),
         run.kernel.as_ref().map(|kernel| format!("kernel {kernel}")),
         run.cpus.map(|cpus| format!("CPUs: {cpus}")),
+        (run.jobs.filter(|&jobs| jobs > 1)).map(|jobs| format!("divided among {jobs} jobs")),
     ];
     let particulars: Vec<_> = particulars.into_iter().flatten().collect();
     let mut text = "This run was measured in the lab, with real processes and packets".to_owned();

@@ -5,6 +5,7 @@ mod bounds;
 mod broken;
 mod cells;
 mod gaps;
+mod jobs;
 mod noise;
 mod shooter;
 mod text;
