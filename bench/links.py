@@ -9,7 +9,9 @@ from pathlib import Path
 from common import FAIRLAG, HERE, first_release, output, seconds, show
 
 ROUNDS = 5
+TCP_ROUNDS = 3
 FIRST = "first release"
+SINGLY = "fairlag, packet by packet"
 PROBE = HERE / "probe.py"
 USERSPACE = ("--links", "userspace")
 
@@ -33,17 +35,27 @@ def in_lab(scratch: Path, topology: Path, *probe: str | Path, program: Path = FA
     return figures(output(*lab, "--", sys.executable, PROBE, *probe))
 
 
-def measure(scratch: Path, link: str) -> Figures:
+def measure(scratch: Path, link: str, traffic: str) -> Figures:
     done = scratch / "done"
     done.unlink(missing_ok=True)
-    if link in ("fairlag", FIRST):
+    if link in ("fairlag", SINGLY, FIRST):
         server = json.dumps([sys.executable, str(PROBE), "serve", str(done)])
-        topology = mesh(scratch, 2, f'commands = [{{ host = "h1", run = {server} }}]')
+        # Any key but the delay keeps TCP's packets apart. This one does nothing else.
+        keys = "default_path.mtu = 1500\n" if link == SINGLY else ""
+        topology = mesh(scratch, 2, f'{keys}commands = [{{ host = "h1", run = {server} }}]')
         program = first_release() if link == FIRST else FAIRLAG
-        return in_lab(scratch, topology, "measure", "h1", done, program=program)
+        return in_lab(scratch, topology, "measure", traffic, "h1", done, program=program)
     shutil.rmtree(scratch / "hub", ignore_errors=True)
     private = ("unshare", "--net", "--pid", "--kill-child", "--mount-proc")
-    return figures(output(*private, HERE / "peer.sh", link, sys.executable, PROBE, scratch))
+    peer = (HERE / "peer.sh", link, sys.executable, PROBE, scratch, traffic)
+    return figures(output(*private, *peer))
+
+
+def peers() -> list[str]:
+    if shutil.which("rattan"):
+        return ["wirefilter", "rattan"]
+    print("Rattan is not on PATH, so it is left out; `cargo install rattan` adds it.")
+    return ["wirefilter"]
 
 
 def summary(values: list[float], unit: float = 1) -> str:
@@ -52,12 +64,10 @@ def summary(values: list[float], unit: float = 1) -> str:
 
 
 def speed(scratch: Path) -> None:
-    links = ["veth", "fairlag", FIRST, "wirefilter"]
-    links += ["rattan"] if shutil.which("rattan") else []
-    if "rattan" not in links:
-        print("Rattan is not on PATH, so it is left out; `cargo install rattan` adds it.")
+    others = peers()
+    links = ["veth", "fairlag", FIRST, *others]
     # Taking turns spreads the machine's moods evenly over the links.
-    rounds = [{link: measure(scratch, link) for link in links} for _ in range(ROUNDS)]
+    rounds = [{it: measure(scratch, it, "datagrams") for it in links} for _ in range(ROUNDS)]
 
     def excess(link: str, figure: str) -> list[str]:
         delay = 0 if link == "veth" else 20_000
@@ -72,8 +82,6 @@ def speed(scratch: Path) -> None:
             *excess(link, "awake_round_trip_us"),
             summary([each[link]["packets"] for each in rounds], 1e3),
             summary([each[link]["arrivals"] for each in rounds], 1e3),
-            summary([each[link]["tcp_mbit"] for each in rounds]),
-            summary([each[link]["wide_tcp_mbit"] for each in rounds]),
         ]
 
     header = [
@@ -84,8 +92,6 @@ def speed(scratch: Path) -> None:
         "Beyond bare veth's then (µs)",
         "64-byte packets read (1,000/s)",
         "Reaching the host (1,000/s)",
-        "One TCP stream (Mbit/s)",
-        "With buffers of 64 MiB",
     ]
     show(f"Links: median and range of {ROUNDS} rounds", header, map(row, links))
 
@@ -95,18 +101,25 @@ def speed(scratch: Path) -> None:
     def error(link: str) -> float:
         return median(link, "awake_round_trip_us") - 20_000 - median("veth", "awake_round_trip_us")
 
-    peers = links[links.index("wirefilter") :]
-    best_flood = max(median(it, "packets") for it in peers)
-    ratios = [
-        ("Delay error, to the best peer's", error("fairlag") / min(map(error, peers))),
-        ("Packets read, to the best peer's", median("fairlag", "packets") / best_flood),
-        *(
-            (f"{name}, to {link}", median("fairlag", figure) / median(link, figure))
-            for name, figure in (("TCP", "tcp_mbit"), ("TCP with wide buffers", "wide_tcp_mbit"))
-            for link in (FIRST, "veth")
-        ),
-    ]
-    show("Ratios of the medians", ["fairlag's", "Ratio"], ([it, f"{r:.2f}"] for it, r in ratios))
+    ratios = {
+        "Delay error, with CPUs awake": error("fairlag") / min(map(error, others)),
+        "Packets read": median("fairlag", "packets") / max(median(it, "packets") for it in others),
+    }
+    body = ([name, f"{ratio:.2f}"] for name, ratio in ratios.items())
+    show("fairlag's medians, over the best peer's", ["Figure", "Ratio"], body)
+
+
+def tcp(scratch: Path) -> None:
+    links = ["veth", "veth-offloads", "fairlag", SINGLY, FIRST, *peers()]
+    rounds = [{it: measure(scratch, it, "tcp") for it in links} for _ in range(TCP_ROUNDS)]
+
+    def columns(link: str, buffers: str) -> list[str]:
+        theirs, ours = ([each[it][buffers] for each in rounds] for it in (link, "fairlag"))
+        return [summary(theirs), f"{statistics.median(ours) / statistics.median(theirs):.2f}"]
+
+    body = ([link, *columns(link, "usual"), *columns(link, "wide")] for link in links)
+    header = ["Link", "Linux's buffers", "fairlag's over it", "64 MiB", "fairlag's over it"]
+    show(f"One TCP stream in Mbit/s: median and range of {TCP_ROUNDS} rounds", header, body)
 
 
 def size(scratch: Path) -> None:

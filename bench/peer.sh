@@ -2,9 +2,9 @@
 # Joins two hosts by bare veth, wirefilter or Rattan, and measures the link with probe.py.
 # links.py runs it in namespaces of its own, which end with it.
 #
-#   peer.sh veth|wirefilter|rattan PYTHON PROBE SCRATCH
+#   peer.sh veth|veth-offloads|wirefilter|rattan PYTHON PROBE SCRATCH TRAFFIC
 set -eu
-peer=$1 python=$2 probe=$3 scratch=$4
+peer=$1 python=$2 probe=$3 scratch=$4 traffic=$5
 mount -t tmpfs none /run
 ip link set lo up
 
@@ -21,7 +21,7 @@ up = "right"
 right = "down"
 down = "left"
 [commands]
-left = ["sh", "-c", "exec $python $probe measure \$RATTAN_BASE $scratch/done"]
+left = ["sh", "-c", "exec $python $probe measure $traffic \$RATTAN_BASE $scratch/done"]
 right = ["$python", "$probe", "serve", "$scratch/done"]
 TOML
     exec rattan run --left-stdout --left-stderr --config "$scratch/rattan.toml"
@@ -29,9 +29,11 @@ fi
 
 ip netns add a
 ip netns add b
-if [ "$peer" = veth ]; then
+if [ "$peer" = veth-offloads ]; then
     ip link add eth netns a type veth peer eth netns b
-    # Frame by frame, as the emulators must pass them.
+elif [ "$peer" = veth ]; then
+    ip link add eth netns a type veth peer eth netns b
+    # Packet by packet, as on a wire.
     ip netns exec a ethtool -K eth tx off tso off >/dev/null
     ip netns exec b ethtool -K eth tx off tso off >/dev/null
 else
@@ -49,4 +51,4 @@ for host in a b; do
     ip -n $host link set eth up
 done
 ip netns exec b "$python" "$probe" serve "$scratch/done" >&2 &
-ip netns exec a "$python" "$probe" measure 10.77.0.2 "$scratch/done"
+ip netns exec a "$python" "$probe" measure "$traffic" 10.77.0.2 "$scratch/done"

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from common import awake_cpus, output
 
-SECONDS = 4
+SECONDS = 3
 LONGEST_SERVICE = 120
 WIDE_BUFFER = 64 << 20
 ENGINE, VIGIL = "fairlag-links", "fairlag-awake"
@@ -54,30 +54,35 @@ def widen_tcp_buffers(process: str) -> None:
         output("nsenter", f"--net=/proc/{process}/ns/net", "sh", "-c", write)
 
 
-def measure(address: str, done: Path) -> dict[str, float]:
-    try:
-        time.sleep(1)
-        as_it_is = round_trip_us(address)
-        with awake_cpus():
-            awake = round_trip_us(address)
-        server = done.with_suffix(".pid").read_text()
-        tcp = received(address, "-O", "1")
-        before = udp_arrivals(server)
-        udp = received(address, "-p", "5202", "-u", "-b", "0", "-l", "64")
-        arrivals = udp_arrivals(server) - before
-        for process in (server, str(os.getpid())):
-            widen_tcp_buffers(process)
-        wide = received(address, "-O", "1")
-    finally:
-        done.touch()
+def datagrams(address: str, server: str) -> dict[str, float]:
+    as_it_is = round_trip_us(address)
+    with awake_cpus():
+        awake = round_trip_us(address)
+    before = udp_arrivals(server)
+    udp = received(address, "-u", "-b", "0", "-l", "64")
     return {
         "round_trip_us": as_it_is,
         "awake_round_trip_us": awake,
-        "tcp_mbit": tcp["bits_per_second"] / 1e6,
-        "wide_tcp_mbit": wide["bits_per_second"] / 1e6,
         "packets": udp["bytes"] / 64 / udp["seconds"],
-        "arrivals": arrivals / udp["seconds"],
+        "arrivals": (udp_arrivals(server) - before) / udp["seconds"],
     }
+
+
+def tcp(address: str, server: str) -> dict[str, float]:
+    usual = received(address, "-O", "1")
+    for process in (server, str(os.getpid())):
+        widen_tcp_buffers(process)
+    wide = received(address, "-O", "1", "-p", "5202")
+    return {"usual": usual["bits_per_second"] / 1e6, "wide": wide["bits_per_second"] / 1e6}
+
+
+def measure(traffic: str, address: str, done: Path) -> dict[str, float]:
+    try:
+        time.sleep(1)
+        server = done.with_suffix(".pid").read_text()
+        return {"datagrams": datagrams, "tcp": tcp}[traffic](address, server)
+    finally:
+        done.touch()
 
 
 def cpu_seconds(*names: str) -> float:
@@ -113,7 +118,7 @@ if __name__ == "__main__":
     match sys.argv[1:]:
         case ["serve", done]:
             serve(Path(done))
-        case ["measure", address, done]:
-            print(json.dumps(measure(address, Path(done))))
+        case ["measure", traffic, address, done]:
+            print(json.dumps(measure(traffic, address, Path(done))))
         case ["engine", *hosts]:
             print(json.dumps(engine_cost(hosts)))

@@ -24,6 +24,7 @@ import traces
 
 REAL = {
     "links": links.speed,
+    "tcp": links.tcp,
     "game": game.exactness,
     "crowds": game.crowds,
     "size": links.size,
@@ -41,6 +42,7 @@ REAL = {
     "shooter": shooter.engines,
     "events": events.logged,
     "test": own_game.overhead,
+    "jobs": own_game.jobs,
 }
 BENCHMARKS = REAL | {
     "sweeps": scale.sweeps,

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Result;
-use fairlag_lab::links::LinkStats;
+use fairlag_lab::links::{LinkStats, MOST_LATENESS};
 use fairlag_lab::live::Live;
 use fairlag_lab::obstacles::Obstacles;
 use fairlag_lab::programs::find_host;
@@ -162,7 +162,8 @@ fn warn_of_error(stats: &LinkStats, obstacles: &Obstacles) {
     if overloaded > 0 {
         eprintln!(
             "warning: the lab was overloaded and dropped {overloaded} packets, apart from the \
-             configured loss; send less, or give the paths a `rate`"
+             configured loss. It drops those that it has no room for, or could only send over \
+             {MOST_LATENESS} late; send less, or give the paths a `rate`"
         );
     }
     if let Some(lateness) = stats.histogram.summary().filter(|it| it.p99 > STALL) {

@@ -4,6 +4,8 @@ use std::io::{Read, Write};
 use std::net::{IpAddr, Ipv4Addr, UdpSocket};
 use std::time::Duration;
 
+use nix::sys::socket::{setsockopt, sockopt};
+
 use crate::lab::{Host, Lab};
 use crate::machine;
 
@@ -30,6 +32,12 @@ fn transfer(lab: &Lab, to: IpAddr, halfway: impl FnOnce()) {
     assert_eq!(lab.tcp_counter("b", "InCsumErrors"), 0.0);
 }
 
+/// Whether the lab is sure to get a buffer that holds large frames.
+fn is_privileged() -> bool {
+    let socket = UdpSocket::bind((Ipv4Addr::LOCALHOST, 0)).unwrap();
+    setsockopt(&socket, sockopt::RcvBufForce, &(16 << 20)).is_ok()
+}
+
 #[test]
 fn a_stream_of_tcp_arrives_whole_though_its_path_begins_to_lose_and_to_queue() {
     let _flood = machine::flood();
@@ -40,6 +48,11 @@ fn a_stream_of_tcp_arrives_whole_though_its_path_begins_to_lose_and_to_queue() {
         let b = lab.0.host("b").unwrap();
         let to = b.ipv6_address().map_or(b.address().into(), IpAddr::V6);
         transfer(&lab, to, || {
+            // A megabyte is 691 packets or more.
+            if !crate::is_netem() && is_privileged() {
+                let frames = lab.tcp_counter("b", "InSegs");
+                assert!(frames < 691.0, "{frames}");
+            }
             lab.0.set("default_path.rate", "100Mbit").unwrap();
             lab.0.set("default_path.loss", "1%").unwrap();
         });
@@ -104,15 +117,25 @@ fn an_overloaded_engine_drops_and_counts_what_it_cannot_send_in_time() {
             .send_to(&[], (Ipv4Addr::BROADCAST, 7000))
             .unwrap();
     }
-    let (sent, mut received) = (BROADCASTS * players.len() as u64, 0);
+    let dropped = await_all(&lab, &players, BROADCASTS * players.len() as u64, |_| ());
+    assert!(dropped > 0);
+}
+
+/// Reads until each datagram that was sent has arrived or been counted as lost by the lab. Some must
+/// arrive. Gives the number that the links dropped.
+fn await_all(lab: &Lab, sockets: &[UdpSocket], sent: u64, mut read: impl FnMut(&[u8])) -> u64 {
+    let (mut received, mut buffer) = (0, [0; 100]);
     for _ in 0..600 {
-        for player in &players {
-            player.set_nonblocking(true).unwrap();
-            received += std::iter::from_fn(|| player.recv(&mut []).ok()).count() as u64;
+        for socket in sockets {
+            socket.set_nonblocking(true).unwrap();
+            while let Ok(length) = socket.recv(&mut buffer) {
+                read(&buffer[..length]);
+                received += 1;
+            }
         }
         let stats = lab.0.stats().unwrap();
-        if received + stats.overflowed + stats.dropped == sent {
-            return assert!(received > 0 && stats.dropped > 0, "{stats:?}");
+        if received > 0 && received + stats.overflowed + stats.dropped == sent {
+            return stats.dropped;
         }
         std::thread::sleep(Duration::from_millis(50));
     }
@@ -125,25 +148,26 @@ fn the_datagrams_of_a_flood_arrive_singly_and_in_order() {
     if crate::is_netem() {
         return;
     }
-    let _flood = machine::flood();
-    let (lab, [a, b]) = Lab::pair("delay = '5ms'");
-    let to = b.udp.local_addr().unwrap();
-    let (mut buffer, mut sent, mut last) = ([0; 100], 0u32, None);
-    for _ in 0..4 {
-        for number in sent..sent + 5000 {
-            a.udp.send_to(&number.to_le_bytes(), to).unwrap();
+    const COUNT: u32 = 20_000;
+    let _quiet = machine::without_floods();
+    for is_ipv6 in [false, true] {
+        let keys = format!("default_path.delay = '5ms'\nrun.ipv6 = {is_ipv6}");
+        let (lab, _) = Lab::start(["a", "b"], &keys);
+        let [a, b] = ["a", "b"].map(|name| {
+            let host = lab.0.host(name).unwrap();
+            let own = host
+                .ipv6_address()
+                .map_or(host.address().into(), IpAddr::V6);
+            Host::new(host.udp_socket_at((own, 0)).unwrap()).udp
+        });
+        a.connect(b.local_addr().unwrap()).unwrap();
+        for number in 0..COUNT {
+            a.send(&number.to_le_bytes()).unwrap();
         }
-        sent += 5000;
-        std::thread::sleep(Duration::from_millis(10));
-        b.udp.set_nonblocking(true).unwrap();
-        while let Ok(length) = b.udp.recv(&mut buffer) {
-            let number = u32::from_le_bytes(buffer[..length].try_into().unwrap());
+        let mut last = None;
+        await_all(&lab, &[b], COUNT.into(), |datagram| {
+            let number = u32::from_le_bytes(datagram.try_into().unwrap());
             assert!(last.replace(number) < Some(number));
-        }
+        });
     }
-    // On a busy machine all of them may still be on their way.
-    b.udp.set_nonblocking(false).unwrap();
-    b.udp.set_read_timeout(PATIENCE).unwrap();
-    assert!(last.is_some() || b.udp.recv(&mut buffer).unwrap() == 4);
-    assert_eq!(lab.counter("b", "Udp:", "InCsumErrors"), 0.0);
 }

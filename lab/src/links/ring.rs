@@ -75,6 +75,9 @@ impl Ring {
             system::set_packet_option(&socket, libc::PACKET_COPY_THRESH, &1)?;
             setsockopt(&socket, sockopt::RcvBufForce, &RING_BYTES.get())
                 .or_else(|_| setsockopt(&socket, sockopt::RcvBuf, &RING_BYTES.get()))?;
+            // A frame counts against this until its host has taken it in, which is not always at once.
+            setsockopt(&socket, sockopt::SndBufForce, &RING_BYTES.get())
+                .or_else(|_| setsockopt(&socket, sockopt::SndBuf, &RING_BYTES.get()))?;
         }
         let layout = libc::tpacket_req {
             tp_block_size: BLOCK_BYTES as _,

@@ -7,6 +7,7 @@ use fairlag_net::Time;
 use fairlag_net::flows::{Entry, Flows, Meter, is_link_control};
 use fairlag_net::link::{Exit, Fate, Model};
 use fairlag_net::network::{Direction, HostId, Hosts, Network};
+use fairlag_net::path::FRAME_BYTES;
 
 use super::buffers::Buffers;
 pub use super::frame::Frame;
@@ -81,6 +82,10 @@ impl DelayLine {
         let Some((whole, packet)) = parsed else {
             return self.overflowed += 1;
         };
+        // Its sender has raised its MTU. The cable drops such packets, and `Obstacles` says so.
+        if whole.length(&(0..1)) as u64 > FRAME_BYTES {
+            return;
+        }
         let to = match packet.addressee() {
             Addressee::Host(index) => self.hosts.at(index).filter(|&to| to != from),
             _ => None,

@@ -88,8 +88,7 @@ impl Engine {
             }
             let read_at = monotonic();
             let is_drained = self.take_in()?;
-            if self.send_due() && is_drained {
-                self.overload.caught_up();
+            if self.send_due(is_drained) {
                 self.wait(read_at, control, keep_awake)?;
             }
         }
@@ -151,14 +150,14 @@ impl Engine {
         Ok((0..2 * BATCH).any(|_| self.ring.take(&mut admit).is_none()))
     }
 
-    /// Sends a batch, and says whether that was all.
-    fn send_due(&mut self) -> bool {
+    /// Sends a batch, and says whether nothing is left to do.
+    fn send_due(&mut self, is_drained: bool) -> bool {
         let now = monotonic();
-        let (too_late, room) = (self.overload.turn(now), self.senders.outbox().room());
+        let room = self.senders.outbox().room();
         while self.due.len() < room
             && let Some((due, frame)) = self.line.take(now)
         {
-            match due < too_late {
+            match self.overload.drops(now - due) {
                 true => self.count(Sent {
                     due,
                     frame,
@@ -181,7 +180,11 @@ impl Engine {
             // Their hosts belong to another thread, which may need this CPU.
             std::thread::yield_now();
         }
-        taken < room && waiting == 0
+        let has_taken_all = is_drained && taken < room;
+        if has_taken_all {
+            self.overload.caught_up();
+        }
+        has_taken_all && waiting == 0
     }
 
     /// Counts what all the threads have sent, and says how many frames they have yet to take.
@@ -190,6 +193,9 @@ impl Engine {
         std::mem::swap(&mut sent, &mut outbox.sent);
         let waiting = outbox.waiting();
         drop(outbox);
+        if let Some(last) = sent.last() {
+            self.overload.sent(last.at);
+        }
         sent.drain(..).for_each(|it| self.count(it));
         self.sent = sent;
         waiting

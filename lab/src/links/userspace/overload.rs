@@ -7,29 +7,30 @@ use fairlag_net::{Span, Time};
 
 use crate::links::MOST_LATENESS;
 
-/// No turn of the engine's loop takes longer by its own work.
-const LONGEST_TURN: Span = Span::from_millis(5);
+/// No batch takes longer by its own work. Any more is a pause of the thread that sends it.
+const LONGEST_BATCH: Span = Span::from_millis(5);
 
 #[derive(Default)]
 pub struct Overload {
-    /// How long the engine has worked since it last had nothing to do.
+    /// How long the engine has been sending since it last had nothing to do.
     worked: Span,
-    last_turn: Option<Time>,
+    last_sent: Option<Time>,
 }
 
 impl Overload {
-    /// Begins a turn, and says which frames it is to drop: those that were due before this time.
-    pub fn turn(&mut self, now: Time) -> Time {
-        let took = now - self.last_turn.replace(now).unwrap_or(now);
-        self.worked = self.worked + took.min(LONGEST_TURN);
-        match self.worked >= MOST_LATENESS {
-            true => now - MOST_LATENESS,
-            false => Time::MIN,
-        }
+    /// One of the threads has finished a batch.
+    pub fn sent(&mut self, now: Time) {
+        let took = now - self.last_sent.replace(now).unwrap_or(now);
+        self.worked = self.worked + took.min(LONGEST_BATCH);
     }
 
     pub fn caught_up(&mut self) {
         *self = Self::default();
+    }
+
+    /// Whether to drop a frame that is this late.
+    pub fn drops(&self, lateness: Span) -> bool {
+        self.worked >= MOST_LATENESS && lateness > MOST_LATENESS
     }
 }
 
@@ -37,17 +38,19 @@ impl Overload {
 mod tests {
     use super::*;
 
-    fn at(millis: i64) -> Time {
-        Time::ZERO + Span::from_millis(millis)
-    }
-
     #[test]
     fn only_twenty_milliseconds_of_unbroken_work_are_an_overload() {
-        let mut overload = Overload::default();
-        assert!((0..20).all(|it| overload.turn(at(it)) == Time::MIN));
-        assert_eq!([20, 21].map(|it| overload.turn(at(it))), [at(0), at(1)]);
-        overload.caught_up();
-        let after_a_stall = [22, 500, 501].map(|it| overload.turn(at(it)));
-        assert_eq!(after_a_stall, [Time::MIN; 3]);
+        let millis = Span::from_millis;
+        let drops = |batches: &[i64], lateness| {
+            let mut overload = Overload::default();
+            overload.sent(Time::ZERO - millis(100));
+            overload.caught_up();
+            (batches.iter()).for_each(|&it| overload.sent(Time::ZERO + millis(it)));
+            overload.drops(millis(lateness))
+        };
+        let steady: Vec<_> = (0..=20).collect();
+        assert!(drops(&steady, 21) && !drops(&steady, 20));
+        assert!(!drops(&steady[1..], 21));
+        assert!(!drops(&[0, 500, 501, 502], 500));
     }
 }

@@ -3,9 +3,10 @@
 use std::os::fd::OwnedFd;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::thread::JoinHandle;
+use std::thread::{JoinHandle, available_parallelism};
 
 use anyhow::Result;
+use procfs::KernelVersion;
 
 use super::datagrams;
 use super::outbox::{Due, Outbox, Sent};
@@ -37,7 +38,7 @@ struct Shared {
 
 impl Senders {
     pub fn start(socket: OwnedFd, hosts: usize) -> Result<Self> {
-        let threads = threads_for(std::thread::available_parallelism()?.get());
+        let threads = threads_for(available_parallelism()?.get(), KernelVersion::current()?);
         let mut senders = Self {
             shared: Arc::new(Shared {
                 socket,
@@ -122,8 +123,10 @@ impl Shared {
         {
             refused[place] = is_refused;
             if is_refused && run.len() > 1 {
-                self.has_refused_to_join.store(true, Ordering::Relaxed);
-                refused[place..][..run.len()].copy_from_slice(&self.transmit(run)[..run.len()]);
+                let singly: Vec<_> = run.chunks(1).map(message).collect();
+                let again = &transmit::send(&self.socket, &singly)[..run.len()];
+                refused[place..][..run.len()].copy_from_slice(again);
+                (self.has_refused_to_join).fetch_or(!again.contains(&true), Ordering::Relaxed);
             }
             place += run.len();
         }
@@ -142,7 +145,11 @@ impl Shared {
 }
 
 /// A larger machine keeps half of its CPUs for the programs, which must read the burst.
-fn threads_for(cpus: usize) -> usize {
+fn threads_for(cpus: usize, kernel: KernelVersion) -> usize {
+    // Older kernels may leave a frame to `ksoftirqd`, and another CPU's frame would then overtake it.
+    if kernel < KernelVersion::new(6, 5, 0) {
+        return 1;
+    }
     (cpus / 2).clamp(2, MOST_THREADS).min(cpus)
 }
 

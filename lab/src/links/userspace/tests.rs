@@ -149,6 +149,20 @@ fn anywhere_else_its_packets_fare_as_if_they_had_been_sent_singly() {
 }
 
 #[test]
+fn packets_that_no_cable_carries_do_not_cross_in_a_large_frame_either() {
+    for (step, arrivals) in [(1460, 1), (1461, 0)] {
+        let mut line = DelayLine::new(&network("default_path.delay = '10ms'"), 1);
+        let (mut frame, mut offload) = large_frame(false);
+        offload.segments = Some(Segments::Tcp4(step));
+        line.admit(Time::ZERO, port(host(0)), &mut frame, offload);
+        assert_eq!(
+            std::iter::from_fn(|| line.take(Time::MAX)).count(),
+            arrivals
+        );
+    }
+}
+
+#[test]
 fn an_unfinished_checksum_is_finished() {
     let mut line = DelayLine::new(&network("default_path.delay = '10ms'"), 1);
     let (mut frame, mut offload) = large_frame(false);
