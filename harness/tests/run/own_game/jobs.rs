@@ -70,12 +70,14 @@ fn every_thread_of_a_job_keeps_to_cpus_that_no_other_job_has() {
 }
 
 #[test]
-fn jobs_have_their_own_ports_temporary_files_process_ids_and_logs() {
+fn jobs_have_their_own_networks_temporary_files_process_ids_and_logs() {
     let fixture = two_cells(&format!(
-        "echo $cell > $TMPDIR/name; echo $$ > id-$cell; {MEET}; cp $TMPDIR/name name-$cell
-         echo hello-$cell > /dev/udp/far/9; metric only-$cell 1"
+        "echo $cell > $TMPDIR/name; echo $$ > id-$cell
+         readlink /proc/self/ns/net > network-$cell; {MEET}
+         cp $TMPDIR/name name-$cell; metric only-$cell 1"
     ));
     said(&fixture.start_two_jobs().wait_with_output().unwrap(), 0);
+    assert_ne!(fixture.file("network-a"), fixture.file("network-b"));
     assert_ne!(fixture.file("id-a"), fixture.file("id-b"));
     for (cell, own, other) in [("game-v1", "a", "b"), ("game-v2", "b", "a")] {
         assert_eq!(fixture.file(&format!("name-{own}")).trim(), own);
@@ -83,7 +85,6 @@ fn jobs_have_their_own_ports_temporary_files_process_ids_and_logs() {
         assert_says(&events, &format!("only-{own}"));
         assert!(!events.contains(&format!("only-{other}")));
     }
-    assert_eq!(fixture.column("flows.csv", "to"), ["far", "far"]);
     assert_eq!(fixture.path("tmp").read_dir().unwrap().count(), 0);
 }
 
@@ -188,7 +189,8 @@ fn a_noisy_cell_is_played_once_more_over_its_first_captures() {
          done"
     ));
     let mut command = fixture.fairlag("test game.toml --out out --jobs 2 --pcap packets");
-    let child = command.stderr(Stdio::piped()).spawn().unwrap();
+    command.stdout(Stdio::piped()).stderr(Stdio::piped());
+    let child = command.spawn().unwrap();
     fixture.wait_for("sending", "yes");
     let jobs = children(children(id(&child))[0]);
     for (signal, millis) in [(Signal::SIGSTOP, 1000), (Signal::SIGCONT, 100)] {
