@@ -7,7 +7,7 @@ use fairlag_net::agenda::{Ticket, Turn};
 use fairlag_net::link::{Fate, Model};
 use fairlag_net::network::{Direction, HostId, Network};
 use fairlag_nodes::Time;
-use fairlag_nodes::node::{Node, NodeId};
+use fairlag_nodes::node::{Node, NodeId, Traffic};
 use fairlag_nodes::virtual_time::{self, Outcome, RoundTrip, Simulation};
 
 use super::{Recording, Restart, Scenario};
@@ -24,6 +24,25 @@ pub fn play_with_progress<N: Node + From<S>, S: Clone>(
     scenario: &Scenario<S>,
     progress: impl Fn(f64),
 ) -> Recording<N::Event> {
+    let mut events = Vec::new();
+    let length = (scenario.end - Time::ZERO).millis();
+    let traffic = play_logging::<N, S>(scenario, |at, id, event| {
+        progress((at - Time::ZERO).millis() / length);
+        events.push((at, id, event));
+    });
+    Recording {
+        epoch: Time::ZERO,
+        events,
+        traffic,
+        disturbance: None,
+    }
+}
+
+/// Hands each event to `log` as it happens, and gives each node's traffic.
+pub fn play_logging<N: Node + From<S>, S: Clone>(
+    scenario: &Scenario<S>,
+    log: impl FnMut(Time, NodeId, N::Event),
+) -> Vec<Traffic> {
     let mut model = Model::new(scenario.network, scenario.seed);
     model.count_changes_from(scenario.measure_start);
     let links = Links {
@@ -49,18 +68,7 @@ pub fn play_with_progress<N: Node + From<S>, S: Clone>(
         );
         crash.into_iter().for_each(|at| simulation.crash(at, node));
     }
-    let mut events = Vec::new();
-    let length = (scenario.end - Time::ZERO).millis();
-    let traffic = simulation.run(scenario.end, |at, id, event| {
-        progress((at - Time::ZERO).millis() / length);
-        events.push((at, id, event));
-    });
-    Recording {
-        epoch: Time::ZERO,
-        events,
-        traffic,
-        disturbance: None,
-    }
+    simulation.run(scenario.end, log)
 }
 
 struct Links<'a, P> {
