@@ -6,6 +6,8 @@ use crate::node::NodeId;
 
 /// A node's id, or the hash of what nodes look after.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+// Aligned like a `u128`, it would pad a `Member` from 20 bytes to 32, and all that holds one.
+#[repr(Rust, packed(4))]
 pub struct Key(#[serde(with = "postcard::fixint::be")] pub u128);
 
 impl Key {

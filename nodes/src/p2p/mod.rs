@@ -91,7 +91,7 @@ pub struct Accounts {
 
 #[derive(Clone)]
 pub struct P2pNode {
-    setup: Setup,
+    setup: Box<Setup>,
     kind: Kind,
     pacing: Pacing,
 }
@@ -132,7 +132,7 @@ impl From<Setup> for P2pNode {
         let kind = Kind::new(setup.clone(), 0);
         let pacing = Pacing::default();
         Self {
-            setup,
+            setup: setup.into(),
             kind,
             pacing,
         }
@@ -180,7 +180,7 @@ impl Node for P2pNode {
     }
 
     fn recover(&mut self, _: Time, incarnation: u32, stored: Vec<Event>) {
-        self.kind = Kind::new(self.setup.clone(), incarnation);
+        self.kind = Kind::new(Setup::clone(&self.setup), incarnation);
         if let Kind::DataServer(server) = &mut self.kind {
             server.recover(stored);
         }

@@ -1,7 +1,7 @@
 //! How views travel. A whole view grows with its area's crowd, and so do the rate of changes and
 //! the number who must hear of them. So a node that knows one view is sent only what has changed.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -94,11 +94,30 @@ impl Change {
 
 /// The latest view that a node knows of each area, with the last changes that led to it.
 #[derive(Clone, Default)]
-pub(super) struct Views(BTreeMap<Area, (Arc<View>, VecDeque<Arc<Change>>)>);
+pub(super) struct Views {
+    /// In order. Every heartbeat asks for nine epochs, so they lie together here.
+    epochs: Vec<(Area, u32)>,
+    /// In the same order.
+    views: Vec<(Arc<View>, VecDeque<Arc<Change>>)>,
+}
 
 impl Views {
+    fn place_of(&self, area: Area) -> Result<usize, usize> {
+        self.epochs.binary_search_by_key(&area, |it| it.0)
+    }
+
+    /// The same, if the view is later than the `known` epoch.
+    fn place_after(&self, area: Area, known: Option<u32>) -> Option<usize> {
+        (self.place_of(area).ok()).filter(|&at| Some(self.epochs[at].1) > known)
+    }
+
     pub fn get(&self, area: Area) -> Option<&Arc<View>> {
-        self.0.get(&area).map(|it| &it.0)
+        self.after(area, None)
+    }
+
+    /// The area's view, if it is later than the `known` epoch.
+    pub fn after(&self, area: Area, known: Option<u32>) -> Option<&Arc<View>> {
+        Some(&self.views[self.place_after(area, known)?].0)
     }
 
     /// An area of which nothing is known is taken to be as it began.
@@ -107,41 +126,51 @@ impl Views {
         known.unwrap_or_else(|| View::empty(area).into())
     }
 
+    pub fn known_epoch(&self, area: Area) -> Option<u32> {
+        Some(self.epochs[self.place_of(area).ok()?].1)
+    }
+
     pub fn epoch(&self, area: Area) -> u32 {
-        self.get(area).map_or(0, |view| view.epoch)
+        self.known_epoch(area).unwrap_or(0)
     }
 
     pub fn all(&self) -> impl Iterator<Item = &Arc<View>> + Clone {
-        self.0.values().map(|it| &it.0)
+        self.views.iter().map(|it| &it.0)
     }
 
     /// Gives the view that `news` leads to, unless that is old or a change before it is missing.
     pub fn learn(&mut self, news: &News, world: &World) -> Option<Arc<View>> {
         let area = Some(news.area()).filter(|&it| world.has(it))?;
-        let entry = match news {
-            News::Whole(view) if self.get(area).is_none_or(|it| it.epoch < view.epoch) => {
-                (view.clone(), VecDeque::new())
+        match news {
+            News::Whole(view) if self.known_epoch(area) < Some(view.epoch) => {
+                self.put(view.clone()).clear();
             }
             News::Change(change) if change.epoch.checked_sub(1) == Some(self.epoch(area)) => {
-                let view = change.apply(&self.or_empty(area), world);
-                let mut changes = self.0.remove(&area).map(|it| it.1).unwrap_or_default();
+                let changes = self.put(change.apply(&self.or_empty(area), world).into());
                 if changes.len() == MOST_CHANGES {
                     changes.pop_front();
                 }
                 changes.push_back(change.clone());
-                (view.into(), changes)
             }
             _ => return None,
-        };
-        let view = entry.0.clone();
-        self.0.insert(area, entry);
-        Some(view)
+        }
+        self.get(area).cloned()
+    }
+
+    /// Gives the changes that led to the view which it replaces.
+    fn put(&mut self, view: Arc<View>) -> &mut VecDeque<Arc<Change>> {
+        let at = self.place_of(view.area).unwrap_or_else(|at| {
+            self.epochs.insert(at, (view.area, view.epoch));
+            self.views.insert(at, (view.clone(), VecDeque::new()));
+            at
+        });
+        (self.epochs[at].1, self.views[at].0) = (view.epoch, view);
+        &mut self.views[at].1
     }
 
     /// What brings a node up to date that knows this epoch of the area, or none.
     pub fn since(&self, area: Area, known: Option<u32>) -> Vec<News> {
-        let newer = self.0.get(&area).filter(|it| Some(it.0.epoch) > known);
-        let Some((view, changes)) = newer else {
+        let Some((view, changes)) = self.place_after(area, known).map(|at| &self.views[at]) else {
             return Vec::new();
         };
         match known.and_then(|it| changes.len().checked_sub((view.epoch - it) as usize)) {

@@ -36,10 +36,19 @@ impl Summary {
 
     /// Whether all that it covers is `held`, and adds up to the same.
     pub(super) fn matches(&self, area: Area, held: impl Fn(Resource) -> Option<u64>) -> bool {
-        let is_covered = |index: &usize| self.shared[index / 8] >> (index % 8) & 1 == 1;
-        let shared = (0..self.shared.len() * 8).filter(is_covered);
-        let shared = shared.map(|index| Resource::Shared(area, index as u32));
+        let shared = (0..).zip(&self.shared);
+        let shared = shared.flat_map(|(byte, &bits)| ones(bits).map(move |it| byte * 8 + it));
+        let shared = shared.map(|index| Resource::Shared(area, index));
         let mut covered = shared.chain(self.avatars.iter().copied().map(Resource::Avatar));
         covered.try_fold(0, |sum, it| Some(held(it)?.wrapping_add(sum))) == Some(self.sum)
     }
+}
+
+/// The places of the bits that are set.
+fn ones(mut bits: u8) -> impl Iterator<Item = u32> {
+    std::iter::from_fn(move || {
+        let lowest = bits.trailing_zeros();
+        bits &= bits.checked_sub(1)?;
+        Some(lowest)
+    })
 }

@@ -74,7 +74,7 @@ impl Post {
 
     /// Follows a change in the window's views.
     pub fn review(&mut self, known: &Views, step: &mut Step) {
-        if let Some(view) = known.get(self.area).filter(|it| it.epoch > self.epoch) {
+        if let Some(view) = known.after(self.area, Some(self.epoch)) {
             self.install(view, known, step);
             self.resume(known, step);
         } else if let Some(duty) = &self.duty {

@@ -61,10 +61,10 @@ impl Manager {
 
     pub fn hear(&mut self, beat: Heartbeat, pastry: &Pastry, step: &mut Step) {
         (self.roster).hear(beat.member, beat.membership_request, step.now);
-        if let Some(view) = self.views.get(self.area) {
-            self.has_changes |= beat.has_changes && beat.epochs[0] == view.epoch;
-            self.is_sealed |= beat.sealed >= Some(view.epoch);
-            self.is_behind |= beat.epochs[0] > view.epoch;
+        if let Some(epoch) = self.views.known_epoch(self.area) {
+            self.has_changes |= beat.has_changes && beat.epochs[0] == epoch;
+            self.is_sealed |= beat.sealed >= Some(epoch);
+            self.is_behind |= beat.epochs[0] > epoch;
         }
         let window = step.world.window(self.area).into_iter().zip(beat.epochs);
         let lacking = window.flat_map(|(area, known)| self.views.since(area, Some(known)));
@@ -149,7 +149,7 @@ impl Manager {
     }
 
     fn ask(&mut self, step: &mut Step) {
-        let (area, known) = (self.area, self.views.get(self.area).map(|it| it.epoch));
+        let (area, known) = (self.area, self.views.known_epoch(self.area));
         if (self.is_behind || known.is_none()) && self.asking.is_due(step.now, RESEND) {
             step.send(SERVER, Message::Ask { area, known });
         }

@@ -34,7 +34,7 @@ impl Neighbours {
             from: self.area,
             manager: step.me.node,
             epoch: views.epoch(self.area),
-            known: views.get(to).map(|it| it.epoch),
+            known: views.known_epoch(to),
             news,
         })
     }
@@ -55,7 +55,7 @@ impl Neighbours {
     pub fn answer(&mut self, greeting: &Greeting, views: &Views, step: &mut Step) {
         self.managers.insert(greeting.from, greeting.manager);
         let news = views.since(self.area, greeting.known);
-        let is_behind = views.get(greeting.from).map(|it| it.epoch) < Some(greeting.epoch);
+        let is_behind = views.known_epoch(greeting.from) < Some(greeting.epoch);
         if views.get(self.area).is_some() && (is_behind || !news.is_empty()) {
             let answer = self.greeting(greeting.from, news, views, step);
             step.send(greeting.manager, Message::Greeting(answer));

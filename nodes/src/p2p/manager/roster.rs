@@ -117,21 +117,17 @@ impl Roster {
         let residents: Vec<_> = staying.chain(arriving).copied().collect();
 
         let lent_by = |area: Area| {
-            let residents = views.get(area)?.residents.iter();
-            Some(
-                residents
-                    .map(|it| it.member)
-                    .filter(is_fit)
-                    .collect::<Vec<_>>(),
-            )
+            let residents = views.get(area).into_iter().flat_map(|it| &it.residents);
+            residents.map(|it| it.member).filter(is_fit)
         };
-        let is_occupied = |area: &Area| lent_by(*area).is_some_and(|it| !it.is_empty());
+        let is_occupied = |area: &Area| lent_by(*area).next().is_some();
+        let is_unknown = |area: &Area| views.get(*area).is_none();
         let around = &step.world.window(view.area)[1..];
         // A new manager has yet to hear from its neighbours, and must not take them for empty.
-        let is_unsure = !view.agents.is_empty() && around.iter().any(|&it| lent_by(it).is_none());
+        let is_unsure = || !view.agents.is_empty() && around.iter().any(is_unknown);
         let (mut agents, mut donor) = (Vec::new(), None);
         if step.world.design.has_coordinator() {
-            if !residents.is_empty() || is_unsure || around.iter().any(is_occupied) {
+            if !residents.is_empty() || is_unsure() || around.iter().any(is_occupied) {
                 let key = view.area.key();
                 agents.extend(pastry.leaves().chain([step.me]).filter(is_fit));
                 agents.sort_by_key(|it| key.nearness(it.id));
@@ -139,7 +135,7 @@ impl Roster {
             }
         } else if !residents.is_empty() {
             agents.extend(residents.iter().map(|it| it.member));
-        } else if view.donor.is_some_and(|it| lent_by(it).is_none()) {
+        } else if view.donor.as_ref().is_some_and(is_unknown) {
             agents.extend(view.agents.iter().copied().filter(is_fit));
             donor = view.donor;
         } else {
@@ -152,7 +148,7 @@ impl Roster {
                     .min_by_key(|it| it.key())
             };
             donor = view.donor.filter(is_occupied).or_else(lowest);
-            agents.extend(donor.and_then(lent_by).unwrap_or_default());
+            agents.extend(donor.into_iter().flat_map(lent_by));
         }
         Change::to(view, &residents, &agents, donor)
     }

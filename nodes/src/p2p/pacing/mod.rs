@@ -11,6 +11,8 @@ mod tests;
 
 use std::collections::BTreeMap;
 
+use rustc_hash::FxHashMap;
+
 use super::{Event, Message, Packet};
 use crate::Time;
 use crate::node::{NodeId, Outbox};
@@ -22,7 +24,7 @@ type Out = Outbox<Packet, Event>;
 #[derive(Clone, Default)]
 pub(super) struct Pacing {
     /// By sender.
-    gauges: BTreeMap<NodeId, Gauge>,
+    gauges: FxHashMap<NodeId, Gauge>,
     /// Only for the observers that have fallen behind lately.
     queues: BTreeMap<NodeId, Queue>,
 }

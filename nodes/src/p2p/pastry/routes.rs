@@ -97,10 +97,11 @@ impl Routes {
         }
     }
 
-    /// Whether no leaf is nearer to `key` than we are.
+    /// Whether no leaf is nearer to `key` than we are. If any is, one of the two beside us is.
     pub fn is_nearest(&self, key: Key) -> bool {
         let ours = key.nearness(self.me.id);
-        self.leaves().all(|it| key.nearness(it.id) > ours)
+        let mut beside = self.leaves.first().into_iter().chain(self.leaves.last());
+        beside.all(|it| key.nearness(it.0.id) > ours)
     }
 
     /// How far clockwise the outermost leaf of each side lies, if both sides are full. They are not

@@ -38,6 +38,8 @@ pub(super) struct Peer {
     views: Views,
     /// The areas whose latest known view names this node.
     memberships: BTreeSet<Area>,
+    /// The player's avatar, with its address by the latest views. Most actions go there.
+    own: Option<(Resource, Address)>,
     residence: Residence,
     /// What was last asked of a manager.
     errand: Option<(Area, Option<MembershipRequest>)>,
@@ -56,9 +58,13 @@ pub(super) struct Peer {
 /// Where a resource is, if that is in the window or in an area that the node serves.
 fn locator<'a>(
     (views, observer, memberships): (&'a Views, &'a Observer, &'a BTreeSet<Area>),
+    own: Option<(Resource, Address)>,
     world: World,
 ) -> impl Fn(Resource) -> Option<Address> + 'a {
     move |resource| {
+        if let Some((_, address)) = own.filter(|it| it.0 == resource) {
+            return Some(address);
+        }
         let view = match resource {
             Resource::Shared(area, _) if observer.watches(area) || memberships.contains(&area) => {
                 views.get(area)?
@@ -79,6 +85,7 @@ macro_rules! locate {
     ($peer:ident) => {
         &locator(
             (&$peer.views, &$peer.observer, &$peer.memberships),
+            $peer.own,
             $peer.session.world,
         )
     };
@@ -97,6 +104,7 @@ impl Peer {
             pastry: Pastry::new(me),
             views: Views::default(),
             memberships: BTreeSet::new(),
+            own: None,
             residence: Residence::default(),
             errand: None,
             ties: Ties::default(),
@@ -135,6 +143,10 @@ impl Peer {
             self.observer.move_to(home, step);
         }
         self.observer.review(&self.views);
+        let avatar = Resource::Avatar(self.player.script.player);
+        self.own = None;
+        let address = locate!(self)(avatar);
+        self.own = address.map(|it| (avatar, it));
         for (&area, post) in &mut self.posts {
             let window = step.world.window(area);
             if learned.iter().any(|it| window.contains(&it.area)) {
