@@ -13,12 +13,14 @@ mod tests;
 use anyhow::Result;
 use fairlag_nodes::p2p::{P2pNode, Setup};
 
+use crate::engine::sim;
 use crate::report::{Block, Figure, Look, Page};
 use crate::results::{GZIPPED_EVENTS, record};
 use crate::sweep::{Cells, Experiment, Measure, Plan, Report, Runner, Saved, Scored, Size, Tables};
 use crate::topology::{Engine, Topology, Variant};
 use builder::ScenarioBuilder;
 use cell::{Axes, Cell};
+use log::Log;
 
 #[derive(Clone)]
 pub struct PeerToPeer;
@@ -60,18 +62,36 @@ impl Experiment for PeerToPeer {
         let builder = ScenarioBuilder::new(&cell.variant_of(topology)?, cell, topology.engine);
         let (store, scenario) = (runner.store(), builder.scenario());
         store.write_json(&runner.file("cell.json"), &builder.spec)?;
-        let (recording, done) = runner.play::<P2pNode, Setup>(&scenario)?;
-        let traffic = recording.traffic.iter();
-        store.write_with(&runner.file("traffic.csv"), |file| {
-            log::write(traffic, file)
-        })?;
-        let rows = log::rows(&scenario, recording.events);
-        match topology.base.sma.as_ref().is_some_and(|it| it.sweep.gzip) {
-            true => store.write_with(&runner.file(GZIPPED_EVENTS), |it| {
-                log::write_gzipped(rows, it)
-            })?,
-            false => store.write_with(&runner.file("events.csv"), |it| log::write(rows, it))?,
+        let gzip = topology.base.sma.as_ref().is_some_and(|it| it.sweep.gzip);
+        let events = runner.file(if gzip { GZIPPED_EVENTS } else { "events.csv" });
+        let save_events = |play: &mut dyn FnMut(Log)| {
+            store.write_with(&events, |file| {
+                log::write(file, gzip, |keep| log::record(&scenario, keep, play))
+            })
+        };
+        let (mut traffic, mut done) = Default::default();
+        if runner.lab().is_some() {
+            let mut recording;
+            (recording, done) = runner.play::<P2pNode, Setup>(&scenario)?;
+            save_events(&mut |log| {
+                recording
+                    .events
+                    .drain(..)
+                    .for_each(|it| log(it.0, it.1, it.2))
+            })?;
+            traffic = recording.traffic;
+        } else {
+            // The simulator's events go to disk as they happen, and are never all held.
+            save_events(&mut |log| {
+                traffic = sim::play_logging::<P2pNode, Setup>(&scenario, |at, node, event| {
+                    runner.advance(at.nanos() as f64 / scenario.end.nanos() as f64);
+                    log(at, node, event);
+                });
+            })?;
         }
+        store.write_with(&runner.file("traffic.csv"), |it| {
+            log::write_traffic(&traffic, it)
+        })?;
         Ok(done)
     }
 

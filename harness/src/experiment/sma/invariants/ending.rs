@@ -1,6 +1,8 @@
 //! I6 and I7: what must be true once faults and play have stopped.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::history::Thing;
 use super::{Checker, term};
@@ -12,13 +14,13 @@ pub(super) fn check(checker: &mut Checker, rows: &[Row], spec: &CellSpec) {
     // The nodes that have been restarted and are not yet back.
     let mut awaited = BTreeSet::new();
     let mut pending = BTreeMap::new();
-    let mut active = HashSet::new();
-    let mut holdings = HashMap::new();
+    let mut active = FxHashSet::default();
+    let mut holdings = FxHashMap::default();
     for row in rows {
         let id = living.get(&row.node).copied();
         match row.event {
             Kind::Start => {
-                living.extend(row.sender.map(|id| (row.node, id)));
+                living.extend(row.sender.get().map(|id| (row.node, id)));
                 awaited.remove(&row.node);
             }
             Kind::Crash | Kind::Leave => {
@@ -32,11 +34,11 @@ pub(super) fn check(checker: &mut Checker, rows: &[Row], spec: &CellSpec) {
             Kind::Seal => id
                 .into_iter()
                 .for_each(|id| _ = active.remove(&(term(row), id))),
-            Kind::Hold => drop(holdings.insert((row.node, row.area), row)),
+            Kind::Hold => drop(holdings.insert((row.node, row.area.get()), row)),
             _ => {}
         }
     }
-    let ids: HashSet<u64> = living.values().copied().collect();
+    let ids: FxHashSet<u64> = living.values().copied().collect();
     let mut complain = Vec::new();
     complain.extend(
         awaited
@@ -50,7 +52,7 @@ pub(super) fn check(checker: &mut Checker, rows: &[Row], spec: &CellSpec) {
         complain.push(("I7", format!("action {action:?} was never acknowledged")));
     }
 
-    let mut sums: HashMap<u32, u64> = HashMap::new();
+    let mut sums: FxHashMap<u32, u64> = FxHashMap::default();
     for (thing, state) in checker.histories.tips() {
         let area = match thing {
             Thing::Avatar(player) => checker.places.home(player.into()),
@@ -60,7 +62,7 @@ pub(super) fn check(checker: &mut Checker, rows: &[Row], spec: &CellSpec) {
             *sum = sum.wrapping_add(state);
         }
     }
-    let (mut watched, mut counts) = (BTreeSet::new(), HashMap::new());
+    let (mut watched, mut counts) = (BTreeSet::new(), FxHashMap::default());
     for &node in living.keys() {
         let Some(home) = checker.places.home(u64::from(node).wrapping_sub(1)) else {
             complain.push(("I7", format!("node {node} is in no area")));
@@ -70,7 +72,8 @@ pub(super) fn check(checker: &mut Checker, rows: &[Row], spec: &CellSpec) {
             watched.insert(area);
             let truth = sums.get(&area).copied().unwrap_or(0);
             let agrees = |it: &&Row| {
-                it.state == Some(truth) && *counts.entry(area).or_insert(it.seq) == it.seq
+                it.state.get() == Some(truth)
+                    && *counts.entry(area).or_insert(it.seq.get()) == it.seq.get()
             };
             if !holdings.get(&(node, Some(area))).is_some_and(agrees) {
                 complain.push((

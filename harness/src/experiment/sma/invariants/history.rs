@@ -1,6 +1,6 @@
 //! Each resource's history, put together from the owners' `apply` rows.
 
-use std::collections::{HashMap, HashSet};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::experiment::sma::log::{ActionId, Kind, Row};
 
@@ -13,25 +13,28 @@ pub enum Thing {
 
 impl Thing {
     pub fn of(row: &Row) -> Option<Self> {
-        (row.avatar.map(Self::Avatar)).or_else(|| Some(Self::Shared(row.area?, row.shared?)))
+        (row.avatar.get().map(Self::Avatar))
+            .or_else(|| Some(Self::Shared(row.area.get()?, row.shared.get()?)))
     }
 }
 
 pub struct Histories<'a> {
     /// The `apply` that led to each state. Those that were never saved are side branches.
-    causes: HashMap<u64, &'a Row>,
+    causes: FxHashMap<u64, &'a Row>,
     /// The actions that each saved state is made of, in order, each with the state after it.
-    trunks: HashMap<Thing, Vec<(ActionId, u64)>>,
-    kept: HashSet<ActionId>,
+    trunks: FxHashMap<Thing, Vec<(ActionId, u64)>>,
+    kept: FxHashSet<ActionId>,
 }
 
 impl<'a> Histories<'a> {
     pub fn new(rows: &'a [Row]) -> Self {
         let applies = rows.iter().filter(|it| it.event == Kind::Apply);
         Self {
-            causes: applies.filter_map(|it| Some((it.state?, it))).collect(),
-            trunks: HashMap::new(),
-            kept: HashSet::new(),
+            causes: applies
+                .filter_map(|it| Some((it.state.get()?, it)))
+                .collect(),
+            trunks: FxHashMap::default(),
+            kept: FxHashSet::default(),
         }
     }
 
@@ -61,7 +64,7 @@ impl<'a> Histories<'a> {
                 ));
             };
             added.push((cause.action(), state));
-            state = cause.parent.unwrap_or_default();
+            state = cause.parent.get().unwrap_or_default();
         }
         let repeats = added.iter().filter(|it| !self.kept.insert(it.0)).count();
         self.trunks
@@ -79,7 +82,7 @@ impl<'a> Histories<'a> {
         let entry = || {
             self.trunks
                 .get(&Thing::of(ack)?)?
-                .get(ack.seq?.checked_sub(1)? as usize)
+                .get(ack.seq.get()?.checked_sub(1)? as usize)
         };
         entry().is_some_and(|it| it.0 == ack.action())
     }

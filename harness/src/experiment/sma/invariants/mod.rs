@@ -5,9 +5,10 @@ mod ending;
 mod history;
 mod places;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use fairlag_nodes::{Span, Time};
+use rustc_hash::FxHashMap;
 
 use super::cell::CellSpec;
 use super::log::{ActionId, Kind, Row};
@@ -50,14 +51,14 @@ type Term = (Option<u32>, Option<u32>);
 type Version = (Option<u32>, Option<u32>);
 
 fn term(row: &Row) -> Term {
-    (row.area, row.epoch)
+    (row.area.get(), row.epoch.get())
 }
 
 struct Checker<'a> {
     histories: Histories<'a>,
     /// Each running node's id.
-    ids: HashMap<u32, u64>,
-    commits: HashMap<Term, &'a Row>,
+    ids: FxHashMap<u32, u64>,
+    commits: FxHashMap<Term, &'a Row>,
     /// Each area's latest commit.
     current: BTreeMap<u32, &'a Row>,
     /// Those of the epochs that have not ended, even if they are issued later.
@@ -66,7 +67,7 @@ struct Checker<'a> {
     owners: BTreeMap<(Term, Thing), (Option<u64>, &'a Row)>,
     places: Places,
     /// By observer and area, the version of each thing.
-    seen: HashMap<(u32, Option<u32>), HashMap<Thing, Version>>,
+    seen: FxHashMap<(u32, Option<u32>), FxHashMap<Thing, Version>>,
     /// The acknowledgements that a snapshot lacked.
     missing: Vec<((Time, u32), &'a Row)>,
     findings: Findings,
@@ -75,13 +76,13 @@ struct Checker<'a> {
 pub fn check(rows: &[Row], spec: &CellSpec) -> Findings {
     let mut checker = Checker {
         histories: Histories::new(rows),
-        ids: HashMap::new(),
-        commits: HashMap::new(),
+        ids: FxHashMap::default(),
+        commits: FxHashMap::default(),
         current: BTreeMap::new(),
         acks: BTreeMap::new(),
         owners: BTreeMap::new(),
         places: Places::default(),
-        seen: HashMap::new(),
+        seen: FxHashMap::default(),
         missing: Vec::new(),
         findings: Findings::default(),
     };
@@ -128,7 +129,7 @@ impl<'a> Checker<'a> {
     /// The first pass gathers what a commit is judged by, however late it happens.
     fn survey(&mut self, row: &'a Row) {
         match (row.event, Thing::of(row)) {
-            (Kind::Start, _) => self.ids.extend(row.sender.map(|id| (row.node, id))),
+            (Kind::Start, _) => self.ids.extend(row.sender.get().map(|id| (row.node, id))),
             (Kind::Ack, _) => self.acks.entry(term(row)).or_default().push(row),
             (Kind::Apply, Some(thing)) => {
                 let owner = self.ids.get(&row.node).copied();
@@ -146,12 +147,15 @@ impl<'a> Checker<'a> {
         let at = row.time_ns;
         match (row.event, Thing::of(row)) {
             (Kind::Save, Some(thing)) => {
-                if let Err(what) = self.histories.extend(thing, row.state.unwrap_or_default()) {
+                if let Err(what) = self
+                    .histories
+                    .extend(thing, row.state.get().unwrap_or_default())
+                {
                     self.report(at, "I3", what);
                 }
             }
             (Kind::Place, Some(Thing::Avatar(player))) => {
-                self.places.place(player.into(), row.area)
+                self.places.place(player.into(), row.area.get())
             }
             (Kind::Commit, _) => match self.commits.insert(term(row), row) {
                 None => self.commit(row),
@@ -163,7 +167,7 @@ impl<'a> Checker<'a> {
                 let is_same = |it: &Row| it.lists()[..2] == row.lists()[..2];
                 let committed = self.commits.get(&term(row));
                 // The data server runs an area's NPCs from before its first view.
-                let is_first = (row.node, row.epoch) == (0, Some(0));
+                let is_first = (row.node, row.epoch.get()) == (0, Some(0));
                 if !is_first && !committed.is_some_and(|it| row.event == Kind::Apply || is_same(it))
                 {
                     let what = format!("node {} works in {:?}, uncommitted", row.node, term(row));
@@ -171,8 +175,10 @@ impl<'a> Checker<'a> {
                 }
             }
             (Kind::Update | Kind::Publication, Some(thing)) => {
-                let (versions, version) =
-                    (self.seen.entry((row.node, row.area)), (row.epoch, row.seq));
+                let (versions, version) = (
+                    self.seen.entry((row.node, row.area.get())),
+                    (row.epoch.get(), row.seq.get()),
+                );
                 if versions.or_default().insert(thing, version) > Some(version) {
                     self.report(
                         at,
@@ -188,18 +194,18 @@ impl<'a> Checker<'a> {
                 );
                 self.report(at, "I3", what);
             }
-            (Kind::Forget, _) => drop(self.seen.remove(&(row.node, row.area))),
+            (Kind::Forget, _) => drop(self.seen.remove(&(row.node, row.area.get()))),
             (Kind::Restart, _) => self.seen.retain(|it, _| it.0 != row.node),
             _ => {}
         }
     }
 
     fn commit(&mut self, row: &'a Row) {
-        let (at, area) = (row.time_ns, row.area.unwrap_or_default());
+        let (at, area) = (row.time_ns, row.area.get().unwrap_or_default());
         let [residents, _, uncovered] = row.lists();
         let before = self.current.insert(area, row);
-        let ended = before.and_then(|it| it.epoch).unwrap_or(0);
-        if row.epoch != ended.checked_add(1) {
+        let ended = before.and_then(|it| it.epoch.get()).unwrap_or(0);
+        if row.epoch.get() != ended.checked_add(1) {
             self.report(at, "I1", format!("{:?} follows epoch {ended}", term(row)));
         }
 
@@ -209,7 +215,7 @@ impl<'a> Checker<'a> {
         self.findings.lossy_commits += usize::from(!uncovered.is_empty());
         for ack in self
             .acks
-            .remove(&(row.area, Some(ended)))
+            .remove(&(row.area.get(), Some(ended)))
             .unwrap_or_default()
         {
             if self.histories.confirms(ack) {
@@ -233,10 +239,10 @@ impl<'a> Checker<'a> {
     fn close_epochs(&mut self, end: Time) {
         for ((term, thing), (_, apply)) in std::mem::take(&mut self.owners) {
             let current = term.0.and_then(|area| self.current.get(&area));
-            if current.is_some_and(|it| it.epoch == term.1)
+            if current.is_some_and(|it| it.epoch.get() == term.1)
                 && let Err(what) = self
                     .histories
-                    .extend(thing, apply.state.unwrap_or_default())
+                    .extend(thing, apply.state.get().unwrap_or_default())
             {
                 self.report(end, "I3", what);
             }

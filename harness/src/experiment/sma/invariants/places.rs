@@ -1,13 +1,15 @@
 //! I4: where each avatar is, by the `place` rows and by the views.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
+
+use rustc_hash::FxHashMap;
 
 #[derive(Default)]
 pub struct Places {
     /// The area of each avatar that is not parked.
-    placed: HashMap<u64, u32>,
+    placed: FxHashMap<u64, u32>,
     /// The areas whose views list it.
-    housed: HashMap<u64, Vec<u32>>,
+    housed: FxHashMap<u64, Vec<u32>>,
     /// Those of the views that have changed since the last check.
     unchecked: BTreeSet<u64>,
 }

@@ -1,10 +1,11 @@
 //! How long observers take to agree: from an event until the last of them holds its state, or a
 //! later one. Only the traced states can be followed.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use fairlag_nodes::Time;
 use fairlag_nodes::p2p::{Area, Resource};
+use rustc_hash::FxHashMap;
 
 use super::times::Times;
 use crate::experiment::sma::cell::CellSpec;
@@ -34,7 +35,7 @@ struct Observer {
     home: u32,
     forgotten: Vec<u32>,
     /// Each resource's area, and the places of its traced states that have not come.
-    awaited: HashMap<Resource, (u32, Vec<usize>)>,
+    awaited: FxHashMap<Resource, (u32, Vec<usize>)>,
 }
 
 impl Observer {
@@ -44,8 +45,8 @@ impl Observer {
 }
 
 fn resource(row: &Row) -> Option<Resource> {
-    let shared = || Some(Resource::Shared(Area(row.area?), row.shared?));
-    row.avatar.map(Resource::Avatar).or_else(shared)
+    let shared = || Some(Resource::Shared(Area(row.area.get()?), row.shared.get()?));
+    row.avatar.get().map(Resource::Avatar).or_else(shared)
 }
 
 impl Agreement {
@@ -54,7 +55,7 @@ impl Agreement {
         let mut observers: BTreeMap<u32, Observer> = BTreeMap::new();
         let mut traced = Vec::new();
         for row in rows {
-            match (row.event, resource(row), row.area, row.seq) {
+            match (row.event, resource(row), row.area.get(), row.seq.get()) {
                 (Kind::Apply, Some(resource), Some(area), Some(seq)) => {
                     if let Resource::Avatar(player) = resource {
                         follow(&mut observers, player, area, spec.side);

@@ -1,8 +1,7 @@
 //! What it costs a player to cross a border.
 
-use std::collections::HashMap;
-
 use fairlag_nodes::{Span, Time};
+use rustc_hash::FxHashMap;
 
 use super::response::Actions;
 use super::times::Times;
@@ -21,15 +20,15 @@ pub struct Crossings {
 
 impl Crossings {
     pub fn of(rows: &[Row], actions: &Actions, spec: &CellSpec) -> Self {
-        let mut last_moves = HashMap::new();
+        let mut last_moves = FxHashMap::default();
         let (mut pauses, mut delays) = (Vec::new(), Vec::new());
         for row in rows.iter().filter(|it| it.event == Kind::Apply) {
-            let Some(action) = actions.0.get(&row.action()).filter(|it| it.is_move()) else {
+            let Some(action) = actions.get(row.action()).filter(|it| it.is_move()) else {
                 continue;
             };
             let wait = row.time_ns - action.at;
-            if let Some((last, usual)) = last_moves.insert(row.sender, (row, wait))
-                && last.area != row.area
+            if let Some((last, usual)) = last_moves.insert(row.sender.get(), (row, wait))
+                && last.area.get() != row.area.get()
                 && spec.measure_start <= last.time_ns
             {
                 delays.push((wait - usual).max(Span::ZERO));
@@ -48,13 +47,13 @@ impl Crossings {
 fn pause(rows: &[Row], last: &Row, first: &Row) -> Option<Span> {
     let from = |time: Time| rows.partition_point(|it| it.time_ns < time);
     let between = rows.get(from(last.time_ns)..from(first.time_ns + Span::from_nanos(1)))?;
-    let is_place = |it: &Row| it.event == Kind::Place && it.avatar == first.avatar;
+    let is_place = |it: &Row| it.event == Kind::Place && it.avatar.get() == first.avatar.get();
     let (left, came) = (
         between.iter().position(is_place)?,
         between.iter().rposition(is_place)?,
     );
     let is = |it: &Row, kind, owner: &Row| {
-        (it.event, it.node, it.area) == (kind, owner.node, owner.area)
+        (it.event, it.node, it.area.get()) == (kind, owner.node, owner.area.get())
     };
     let sealed = between[..left].iter().rfind(|it| is(it, Kind::Seal, last));
     let installed = between[came..]

@@ -43,7 +43,7 @@ pub fn loads(
         match (row.event, loads.get_mut(row.node as usize)) {
             (Kind::Apply, Some(load)) => {
                 load.events += 1.0 / seconds;
-                if actions.0.get(&row.action()).is_some_and(Action::is_npcs) {
+                if actions.get(row.action()).is_some_and(Action::is_npcs) {
                     load.npc_events += 1.0 / seconds;
                 }
             }

@@ -1,6 +1,6 @@
 //! All that is kept of one cell's logs.
 
-use std::collections::HashSet;
+use rustc_hash::FxHashSet;
 
 use anyhow::Result;
 use fairlag_nodes::Span;
@@ -81,14 +81,19 @@ pub fn lateness(done: &Done, delay: Span) -> Option<String> {
 
 impl Measured {
     pub fn of(spec: CellSpec, rows: &[Row], traffic: &[Traffic]) -> Self {
-        let actions = Actions::of(rows, spec.end);
         let during = || {
             rows.iter()
                 .filter(|it| (spec.measure_start..spec.measure_end).contains(&it.time_ns))
         };
         let is_ring = matches!(spec.study, Study::Ring(_));
         let has_views = spec.design != "client-server" && !is_ring;
-        let findings = has_views.then(|| invariants::check(rows, &spec));
+        let (findings, (responses, actions)) = rayon::join(
+            || has_views.then(|| invariants::check(rows, &spec)),
+            || {
+                let actions = Actions::of(rows, spec.end);
+                (actions.responses(rows, &spec), actions)
+            },
+        );
 
         let ring = rings::Ring::at_end(rows);
         let is_undisturbed = !is_ring && spec.study != Study::Faults;
@@ -98,14 +103,14 @@ impl Measured {
         let went = rows
             .iter()
             .filter(|it| matches!(it.event, Kind::Crash | Kind::Leave));
-        let accounted: HashSet<_> = acted.chain(went).map(|it| it.node).collect();
+        let accounted: FxHashSet<_> = acted.chain(went).map(|it| it.node).collect();
         let players = 1..spec.names.len() as u32;
         Self {
             never_played: players.filter(|it| !accounted.contains(it)).count(),
             moves_pile_up: actions.pile_up(&spec),
             actions: measured().count(),
             unacknowledged: measured().filter(|it| it.done.is_none()).count(),
-            responses: actions.responses(rows, &spec),
+            responses,
             loads: loads(rows, &actions, traffic, has_views.then_some(&ring), &spec),
             crossings: Crossings::of(rows, &actions, &spec),
             agreement: (is_undisturbed && spec.log_version > 0).then(|| Agreement::of(rows, &spec)),

@@ -1,9 +1,10 @@
 //! What each fault did to play.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 
 use fairlag_nodes::p2p::{RESCUE, SERVER};
 use fairlag_nodes::{Span, Time};
+use rustc_hash::FxHashMap;
 
 use super::response::{Action, Actions};
 use crate::experiment::sma::cell::{CellSpec, Mark};
@@ -73,7 +74,7 @@ impl Effect {
             let is_hit =
                 |it: &&Action| is_counted(it) && period.contains(&(it.at + spec.delay * 4));
             let waits =
-                (actions.0.values().filter(is_hit)).filter_map(|it| Some((it, it.waited? - it.at)));
+                (actions.all().filter(is_hit)).filter_map(|it| Some((it, it.waited? - it.at)));
             let stalled = waits.clone().filter(|it| it.1 > STALL);
             Harm {
                 longest_wait: waits.map(|it| it.1).max().unwrap_or_default(),
@@ -107,8 +108,7 @@ impl Effect {
 impl Recovery {
     pub fn of(rows: &[Row], actions: &Actions, lost: &[Lost], spec: &CellSpec) -> Self {
         let waits = actions
-            .0
-            .values()
+            .all()
             .filter_map(|it| Some((it.at, it.waited?, it.area)));
         let faults: Vec<_> = spec.marks.iter().filter(|it| it.is_fault).collect();
         let effect = |mark: &&Mark| {
@@ -117,7 +117,7 @@ impl Recovery {
             let lost = lost
                 .iter()
                 .filter(is_its)
-                .filter_map(|it| actions.0.get(&it.action));
+                .filter_map(|it| actions.get(it.action));
             Effect::of(mark, rows, actions, &Vec::from_iter(lost), spec)
         };
         let bins = ((spec.measure_end - spec.measure_start).nanos() / BIN.nanos()).max(0) as usize;
@@ -178,23 +178,23 @@ fn blame<'a>(faults: &[&'a Mark], Lost { at, owner, .. }: Lost) -> Option<&'a Ma
 fn plays_again(rows: &[Row], mark: &Mark) -> Option<f64> {
     let (before, after) = rows.split_at(rows.partition_point(|it| it.time_ns < mark.at));
     let starts = before.iter().filter(|it| it.event == Kind::Start);
-    let ids: HashMap<_, _> = starts.map(|it| (it.node, it.sender)).collect();
+    let ids: FxHashMap<_, _> = starts.map(|it| (it.node, it.sender.get())).collect();
     let dead: Vec<_> = mark.victims.iter().filter_map(|it| *ids.get(it)?).collect();
     let names_dead = |view: &Row| view.lists()[1].iter().any(|it| dead.contains(it));
     let commits = before.iter().filter(|it| it.event == Kind::Commit);
-    let views: BTreeMap<_, _> = commits.map(|it| (it.area, it)).collect();
+    let views: BTreeMap<_, _> = commits.map(|it| (it.area.get(), it)).collect();
     let resumes = |view: &&Row| {
         let mut clean = BTreeSet::new();
         let resumed = after
             .iter()
-            .filter(|it| it.area == view.area)
+            .filter(|it| it.area.get() == view.area.get())
             .find(|row| match row.event {
                 Kind::Commit if !names_dead(row) => {
-                    clean.insert(row.epoch);
+                    clean.insert(row.epoch.get());
                     // Nobody is near enough to play in an area without agents.
                     row.lists()[1].is_empty()
                 }
-                Kind::Ack => clean.contains(&row.epoch),
+                Kind::Ack => clean.contains(&row.epoch.get()),
                 _ => false,
             });
         resumed.map_or(f64::INFINITY, |it| (it.time_ns - mark.at).millis() / 1e3)

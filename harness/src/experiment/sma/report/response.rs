@@ -1,9 +1,8 @@
 //! How long actions take to reach their owner, their observers and their acknowledgement.
 
-use std::collections::{BTreeMap, HashMap};
-
 use fairlag_nodes::{Span, Time};
 use fairlag_score::{Estimate, quantile};
+use rustc_hash::FxHashMap;
 
 use super::times::Times;
 use crate::experiment::sma::cell::CellSpec;
@@ -23,10 +22,11 @@ pub struct Response {
 
 pub struct Action {
     pub at: Time,
-    /// Its sender.
+    /// Its sender, and the id under which that ran.
     pub node: u32,
+    sender: Option<u64>,
     /// Its place in [`TARGETS`]; absent for an NPC's own.
-    target: Option<usize>,
+    target: Option<u8>,
     pub applied: Option<Time>,
     /// Where it was last acknowledged, or else where its resource last was.
     pub area: Option<u32>,
@@ -46,31 +46,59 @@ impl Action {
     }
 }
 
-pub struct Actions(pub BTreeMap<ActionId, Action>);
+/// A row mostly names an action that was made just before, so those lie together here.
+#[derive(Default)]
+pub struct Actions {
+    /// In the order of the log.
+    all: Vec<Action>,
+    /// Where each is in `all`.
+    places: FxHashMap<ActionId, u32>,
+}
 
 impl Actions {
+    pub fn all(&self) -> std::slice::Iter<'_, Action> {
+        self.all.iter()
+    }
+
+    pub fn get(&self, id: ActionId) -> Option<&Action> {
+        Some(&self.all[*self.places.get(&id)? as usize])
+    }
+
+    fn get_mut(&mut self, id: ActionId) -> Option<&mut Action> {
+        Some(&mut self.all[*self.places.get(&id)? as usize])
+    }
+
+    fn insert(&mut self, id: ActionId, action: Action) {
+        let place = *self.places.entry(id).or_insert(self.all.len() as u32);
+        match self.all.get_mut(place as usize) {
+            Some(earlier) => *earlier = action,
+            None => self.all.push(action),
+        }
+    }
+
     pub fn of(rows: &[Row], end: Time) -> Self {
-        let mut actions: BTreeMap<_, Action> = BTreeMap::new();
-        let mut homes = HashMap::new();
+        let mut actions = Self::default();
+        let mut homes = FxHashMap::default();
         // By node: what it waits for, and whether that is a move which it has given up.
-        let mut open: HashMap<u32, HashMap<ActionId, bool>> = HashMap::new();
+        let mut open: FxHashMap<u32, FxHashMap<ActionId, bool>> = FxHashMap::default();
         for row in rows {
             let (at, id) = (row.time_ns, row.action());
             let own = open.entry(row.node).or_default();
             let mut ended = Vec::new();
-            match (row.event, actions.get_mut(&id)) {
+            match (row.event, actions.get_mut(id)) {
                 (Kind::Move | Kind::Interact | Kind::Roam, _) => {
                     let target = match row.event {
                         Kind::Move => Some(0),
-                        Kind::Interact => Some(if row.avatar.is_some() { 1 } else { 2 }),
+                        Kind::Interact => Some(if row.avatar.get().is_some() { 1 } else { 2 }),
                         _ => None,
                     };
                     let action = Action {
                         at,
                         node: row.node,
+                        sender: id.0,
                         target,
                         applied: None,
-                        area: row.area.or_else(|| *homes.get(&row.avatar?)?),
+                        area: row.area.get().or_else(|| *homes.get(&row.avatar.get()?)?),
                         done: None,
                         waited: Some(end),
                     };
@@ -79,8 +107,8 @@ impl Actions {
                 }
                 (Kind::Apply, Some(action)) => action.applied = action.applied.or(Some(at)),
                 (Kind::Ack, Some(action)) => {
-                    action.area = row.area;
-                    homes.extend(row.avatar.map(|it| (it, row.area)));
+                    action.area = row.area.get();
+                    homes.extend(row.avatar.get().map(|it| (it, row.area.get())));
                 }
                 (Kind::Done, Some(action)) => {
                     action.done = Some(at);
@@ -100,15 +128,19 @@ impl Actions {
                 _ => {}
             }
             for (id, _) in ended {
-                actions.entry(id).and_modify(|it| it.waited = Some(at));
+                actions
+                    .get_mut(id)
+                    .into_iter()
+                    .for_each(|it| it.waited = Some(at));
             }
         }
-        Self(actions)
+        actions
     }
 
     /// Those that count.
     pub fn of_players(&self, spec: &CellSpec) -> impl Iterator<Item = &Action> {
-        (self.0.values()).filter(|it| it.target.is_some() && spec.measure_start <= it.at)
+        self.all()
+            .filter(|it| it.target.is_some() && spec.measure_start <= it.at)
     }
 
     /// What the lab's stalls did to the time until an action is acknowledged.
@@ -133,18 +165,14 @@ impl Actions {
 
     /// Whether most moves had to wait for the one before.
     pub fn pile_up(&self, spec: &CellSpec) -> bool {
-        let moves = self
-            .0
-            .iter()
-            .filter(|it| it.1.is_move() && spec.measure_start <= it.1.at);
-        let pairs = moves
-            .clone()
-            .zip(moves.skip(1))
-            .filter(|(one, next)| one.0.0 == next.0.0);
-        let queued = pairs
-            .clone()
-            .filter(|(one, next)| one.1.waited > Some(next.1.at));
-        queued.count() * 2 > pairs.count()
+        let (mut last_waits, mut queued, mut pairs) = (FxHashMap::default(), 0, 0);
+        for next in self.of_players(spec).filter(|it| it.is_move()) {
+            if let Some(waited) = last_waits.insert(next.sender, next.waited) {
+                queued += usize::from(waited > Some(next.at));
+                pairs += 1;
+            }
+        }
+        queued * 2 > pairs
     }
 
     /// Times count from when the player acted, so waiting behind an earlier action is included.
@@ -152,20 +180,22 @@ impl Actions {
         let mut samples: [[Vec<Span>; 3]; 3] = Default::default();
         let mut add = |action: &Action, stage: usize, at: Option<Time>| {
             if let Some(target) = action.target.filter(|_| spec.measure_start <= action.at) {
-                samples[target][stage].extend(at.map(|it| it - action.at));
+                samples[usize::from(target)][stage].extend(at.map(|it| it - action.at));
             }
         };
-        for action in self.0.values() {
+        for action in self.all() {
             add(action, 0, action.applied);
             add(action, 2, action.done);
         }
-        let mut causes = HashMap::new();
+        let mut causes = FxHashMap::default();
         for row in rows {
             if row.event == Kind::Apply {
-                causes.insert(row.state, row);
+                causes.insert(row.state.get(), row);
             } else if row.event == Kind::Update
-                && let Some(cause) = causes.get(&row.state).filter(|it| it.node != row.node)
-                && let Some(action) = self.0.get(&cause.action())
+                && let Some(cause) = causes
+                    .get(&row.state.get())
+                    .filter(|it| it.node != row.node)
+                && let Some(action) = self.get(cause.action())
             {
                 add(action, 1, Some(row.time_ns));
             }

@@ -1,6 +1,8 @@
 //! Whether Pastry's lookups end where they should, and in how many hops.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
 
 use crate::experiment::sma::log::{Kind, Row};
 
@@ -9,7 +11,7 @@ pub struct Ring(BTreeMap<u128, u32>);
 
 impl Ring {
     pub fn at_end(rows: &[Row]) -> Self {
-        let mut ids = HashMap::new();
+        let mut ids = FxHashMap::default();
         for row in rows {
             match row.event {
                 Kind::Start => ids.extend(row.key().map(|id| (row.node, id))),
@@ -45,10 +47,10 @@ pub struct Hops {
 impl Hops {
     pub fn of(rows: &[Row], ring: &Ring) -> Self {
         // By key: the hops of its first arrival, and whether all were at the right node.
-        let mut ends = HashMap::new();
+        let mut ends = FxHashMap::default();
         for row in rows.iter().filter(|it| it.event == Kind::Find) {
             let is_right = row.key().and_then(|key| ring.nearest(key)) == Some(row.node);
-            ends.entry(row.key()).or_insert((row.seq, true)).1 &= is_right;
+            ends.entry(row.key()).or_insert((row.seq.get(), true)).1 &= is_right;
         }
         let hops = || ends.values().filter_map(|it| it.0);
         let total: u64 = hops().map(u64::from).sum();

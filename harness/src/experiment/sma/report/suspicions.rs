@@ -1,8 +1,7 @@
 //! How often a live member was taken for dead.
 
-use std::collections::HashMap;
-
 use fairlag_nodes::Span;
+use rustc_hash::FxHashMap;
 
 use crate::experiment::sma::cell::CellSpec;
 use crate::experiment::sma::log::{Kind, Row};
@@ -12,10 +11,10 @@ const AFTER_OUTAGE: Span = Span::from_secs(2);
 
 /// Those after warm-up whose suspect was alive, while neither side was cut off from the server.
 pub fn false_suspicions(rows: &[Row], spec: &CellSpec) -> usize {
-    let (mut living, mut count) = (HashMap::new(), 0);
+    let (mut living, mut count) = (FxHashMap::default(), 0);
     for row in rows {
         match row.event {
-            Kind::Start => _ = living.insert(row.sender, row.node),
+            Kind::Start => _ = living.insert(row.sender.get(), row.node),
             Kind::Crash | Kind::Leave => living.retain(|_, node| *node != row.node),
             Kind::Suspect if spec.measure_start <= row.time_ns => {
                 let was_cut_off = |node: &u32| {
@@ -23,7 +22,7 @@ pub fn false_suspicions(rows: &[Row], spec: &CellSpec) -> usize {
                     times.iter().any(|&it| spec.cut_off(it).contains(node))
                 };
                 let is_false = |suspect| !was_cut_off(suspect) && !was_cut_off(&row.node);
-                count += usize::from(living.get(&row.sender).is_some_and(is_false));
+                count += usize::from(living.get(&row.sender.get()).is_some_and(is_false));
             }
             _ => {}
         }

@@ -133,11 +133,11 @@ fn the_checker_catches_a_log_forged_against_each_other_invariant() {
     assert_eq!(broken_by(&check(&rows, &spec)), [""; 0]);
     let forgeries: [(_, _, fn(&mut Row)); 6] = [
         ("I1", Kind::Install, |it| it.detail = "7|7|".into()),
-        ("I3", Kind::Save, |it| it.state = Some(0)),
-        ("I4", Kind::Place, |it| it.area = None),
-        ("I5", Kind::Update, |it| it.epoch = Some(0)),
-        ("I6", Kind::Hold, |it| it.state = Some(1)),
-        ("I7", Kind::Done, |it| it.counter = None),
+        ("I3", Kind::Save, |it| it.state = 0.into()),
+        ("I4", Kind::Place, |it| it.area = None.into()),
+        ("I5", Kind::Update, |it| it.epoch = 0.into()),
+        ("I6", Kind::Hold, |it| it.state = 1.into()),
+        ("I7", Kind::Done, |it| it.counter = None.into()),
     ];
     for (invariant, kind, forge) in forgeries {
         let mut rows = rows.clone();

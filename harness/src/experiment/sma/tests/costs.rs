@@ -28,14 +28,14 @@ fn observers_agree_one_delay_after_an_event_unless_one_of_them_is_late_or_never_
     assert_eq!(agreement(&late), (Some(65.0), 0));
 
     let mut deaf = rows;
-    deaf.retain(|it| !(is_told(it) && it.avatar == Some(0)));
+    deaf.retain(|it| !(is_told(it) && it.avatar.get() == Some(0)));
     // At the least, that player's five moves a second.
     assert!((20..30).contains(&agreement(&deaf).1));
 
     // One who has lost sight of the area is not waited for.
     let area = deaf
         .iter()
-        .rfind(|it| it.event == Kind::Apply && it.avatar == Some(0));
+        .rfind(|it| it.event == Kind::Apply && it.avatar.get() == Some(0));
     let forget = Row {
         time_ns: spec.measure_end,
         event: Kind::Forget,

@@ -13,6 +13,7 @@ use fairlag_nodes::p2p::{Design, Event, Setup};
 use super::builder::ScenarioBuilder;
 use super::cell::{Axes, Cell, CellSpec, Study};
 use super::log::{self, Row};
+use crate::engine::sim;
 use crate::results::record::Engine;
 use crate::topology::Topology;
 
@@ -42,7 +43,8 @@ where
     };
     let builder = ScenarioBuilder::new(&topology.base, &cell, Engine::Sim);
     let scenario = builder.scenario();
-    let recording = crate::engine::sim::play::<N, Setup>(&scenario);
-    let rows = log::rows(&scenario, recording.events);
-    (builder.spec.clone(), rows, recording.traffic)
+    let (mut rows, mut traffic) = (Vec::new(), Vec::new());
+    let play = |log: log::Log| traffic = sim::play_logging::<N, Setup>(&scenario, log);
+    log::record(&scenario, |it| rows.push(it), play);
+    (builder.spec.clone(), rows, traffic)
 }

@@ -30,7 +30,7 @@ fn a_crossing_parks_nobody_and_no_move_waits_for_a_retry() {
     for design in [Design::Nearest, Design::Durable, Design::Coordinator] {
         let (spec, rows) = checked(&world_of(18, "", rest), design, Study::Steady);
         let places: Vec<_> = measured(&rows, &spec, Kind::Place).collect();
-        assert!(places.len() >= 8 && places.iter().all(|it| it.area.is_some()));
+        assert!(places.len() >= 8 && places.iter().all(|it| it.area.get().is_some()));
         let done = rows.iter().filter(|it| it.event == Kind::Done);
         let done: HashMap<_, _> = done.map(|it| (it.action(), it.time_ns)).collect();
         let waits = measured(&rows, &spec, Kind::Move).map(|it| done[&it.action()] - it.time_ns);
@@ -49,7 +49,7 @@ fn the_data_server_runs_the_npcs_of_just_those_areas_that_nobody_sees() {
         r#"workload = { kind = "sma", side = 5, npcs = 2, crossings = false, duration = "4s" }"#;
     let (spec, rows) = checked(&world_of(1, "", rest), Design::Nearest, Study::Steady);
     let roams = |node| measured(&rows, &spec, Kind::Roam).filter(move |it| it.node == node);
-    let areas = |node| roams(node).map(|it| it.area).collect::<HashSet<_>>();
+    let areas = |node| roams(node).map(|it| it.area.get()).collect::<HashSet<_>>();
     assert_eq!(
         [roams(0).count(), roams(1).count()],
         [16 * 2 * 4, 9 * 2 * 4]

@@ -42,7 +42,7 @@ fn scribe_trees_are_repaired_when_a_fifth_of_the_peers_die() {
         .filter(|it| it.event == Kind::Apply && late <= it.time_ns);
     let updates = |of: &Row| {
         let all = rows.iter().filter(|it| it.event == Kind::Update);
-        all.filter(|it| it.state == of.state).count()
+        all.filter(|it| it.state.get() == of.state.get()).count()
     };
     let updates: Vec<_> = moves.map(updates).collect();
     assert!(
@@ -92,12 +92,12 @@ fn staleness<N: Node<Event = Event> + From<Setup>>(design: Design, rate: &str) -
     );
     let (spec, rows, traffic) = play::<N>(&world_of(18, "", &rest), design, Study::Steady);
     let applies = rows.iter().filter(|it| it.event == Kind::Apply);
-    let applied: HashMap<_, _> = applies.map(|it| (it.state, it.time_ns)).collect();
+    let applied: HashMap<_, _> = applies.map(|it| (it.state.get(), it.time_ns)).collect();
     let late = spec.measure_end - Span::from_secs(7)..spec.measure_end;
     let seen = (rows.iter())
         .filter(|it| it.event == Kind::Update && it.node == 2 && late.contains(&it.time_ns));
     let longest = seen
-        .map(|it| it.time_ns - applied[&it.state])
+        .map(|it| it.time_ns - applied[&it.state.get()])
         .max()
         .unwrap();
     (
