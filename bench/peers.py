@@ -1,9 +1,11 @@
 """The peer-to-peer world: its built-in experiment in the lab, and a large one in the simulator."""
 
 import re
+import shutil
 from pathlib import Path
+from statistics import median
 
-from common import FAIRLAG, cost, output, rows, show
+from common import FAIRLAG, cost, first_release, output, rows, show
 
 
 def real(scratch: Path) -> None:
@@ -52,13 +54,46 @@ def durable(scratch: Path) -> None:
         show(title, columns, body)
 
 
+TURNS = 3
+
+
+def work_of(out: Path) -> list[int]:
+    """The cells of a run, their violations, the messages sent during play, and the rows logged."""
+    cells = rows(out / "summary.csv")
+    traffic = (row for file in out.glob("cells/*/traffic.csv") for row in rows(file))
+    return [
+        len(cells),
+        sum(int(cell["violations"]) for cell in cells),
+        sum(int(row["messages_out"]) for row in traffic),
+        sum(log.read_bytes().count(b"\n") - 1 for log in out.glob("cells/*/events.csv")),
+    ]
+
+
 def simulated(scratch: Path) -> None:
-    """Two players to each of 23 by 23 areas, beside the file's own small world."""
+    """Two players to each of 23 by 23 areas, beside the file's own small world.
+
+    This build and the first release take turns. The protocol has changed between the two, so the
+    table also shows how much work each did.
+    """
     steady = re.sub(r"(?ms)^changes = .*?^\]$|^\[sweep\].*", "", output(FAIRLAG, "init", "sma"))
     steady = re.sub(r"(?m)^duration = .*", 'duration = "30s"', steady)
     topology, out = scratch / "peers.toml", scratch / "peers"
     topology.write_text(steady + '[sweep]\ndesigns = ["sma"]\nworlds = [23]\n')
-    spent = cost("run", topology, "--engine", "sim", "--out", out)
-    cell = rows(out / "summary.csv")[-1]
-    body = [[cell["players"], cell["violations"], *spent.described()]]
-    show("SMA for 30 simulated seconds", ["Peers", "Violations", "Time", "Memory"], body)
+    programs = {"First release": first_release(), "This build": FAIRLAG}
+    turns: dict[str, list[list[float]]] = {name: [] for name in programs}
+    for name, program in list(programs.items()) * TURNS:
+        spent = cost("run", topology, "--engine", "sim", "--out", out, program=program)
+        turns[name].append([*work_of(out), spent.seconds, spent.megabytes])
+        peers = int(rows(out / "summary.csv")[-1]["players"])
+        shutil.rmtree(out)
+    first, ours = ([median(column) for column in zip(*it, strict=True)] for it in turns.values())
+    body = [
+        [name, *(f"{count:,}" for count in work), f"{seconds:.1f} s", f"{megabytes:.0f} MB"]
+        for name, (*work, seconds, megabytes) in zip(programs, (first, ours), strict=True)
+    ]
+    ratios = [f"{one / other:.2f}" for one, other in zip(first[2:], ours[2:], strict=True)]
+    show(
+        f"SMA with {peers:,} peers for 30 simulated seconds, the median of {TURNS} runs",
+        ["Program", "Cells", "Violations", "Messages in play", "Rows logged", "Time", "Memory"],
+        [*body, ["First release over this build", "", "", *ratios]],
+    )
