@@ -18,6 +18,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::database::Database;
+use super::disk_waits::DiskWaits;
 use super::protocol::{NodeConfig, Order, Progress, Report};
 
 const SOCKET_BUFFER: usize = 4 << 20;
@@ -88,7 +89,7 @@ where
     };
     let mut sink = EventSink::<N> {
         database,
-        written: Time::MIN,
+        disk_waits: DiskWaits::default(),
         epoch,
         is_doomed: crash.is_some(),
         progress: Progress::default(),
@@ -138,8 +139,7 @@ fn next_order() -> Result<Order> {
 
 struct EventSink<N: Node> {
     database: Option<Database>,
-    /// When the last write ended. Waiting for the disk is a cost of the design, and no stall of the lab.
-    written: Time,
+    disk_waits: DiskWaits,
     epoch: Time,
     /// If so, events are reported before their messages leave, so that the kill loses none.
     is_doomed: bool,
@@ -153,12 +153,13 @@ impl<N: Node<Event: Serialize>> Observer<N::Event> for EventSink<N> {
             .filter_map(|it| Some((N::durable_key(it)?, it)));
         let durable: Vec<_> = durable.collect();
         if let Some(database) = self.database.as_ref().filter(|_| !durable.is_empty()) {
+            let began = monotonic();
             if let Err(error) = database.store(&durable) {
                 // The step's messages would promise what is not on disk.
                 eprintln!("cannot write to the database: {error}");
                 std::process::exit(1);
             }
-            self.written = monotonic();
+            self.disk_waits.wrote(began..monotonic());
         }
         let events = events.into_iter().map(|it| (at, it));
         self.progress.events.extend(events);
@@ -182,9 +183,8 @@ impl<N: Node<Event: Serialize>> Observer<N::Event> for EventSink<N> {
 
     fn worked(&mut self, due: Time, done: Time) {
         let origin = self.epoch - Time::ZERO;
-        self.progress
-            .stalls
-            .record(self.written.max(due + origin), done + origin);
+        let stalls = &mut self.progress.stalls;
+        self.disk_waits.worked(due + origin, done + origin, stalls);
     }
 
     fn pulse(&mut self) {

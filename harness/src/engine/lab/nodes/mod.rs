@@ -2,6 +2,7 @@
 
 mod child;
 mod database;
+mod disk_waits;
 mod processes;
 mod protocol;
 
