@@ -8,7 +8,7 @@ mod places;
 use std::collections::BTreeMap;
 
 use fairlag_nodes::{Span, Time};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::cell::CellSpec;
 use super::log::{ActionId, Kind, Row};
@@ -94,6 +94,7 @@ pub fn check(rows: &[Row], spec: &CellSpec) -> Findings {
         }
     }
     checker.close_epochs(spec.end);
+    checker.check_senders(rows);
     let mut lately = rows
         .iter()
         .rev()
@@ -231,6 +232,19 @@ impl<'a> Checker<'a> {
                     ack.action()
                 );
                 self.report(at, "I2", what);
+            }
+        }
+    }
+
+    /// What a sender has been told counts, even if no `ack` row goes with it.
+    fn check_senders(&mut self, rows: &'a [Row]) {
+        let judged: FxHashSet<_> = self.missing.iter().map(|it| it.1.action()).collect();
+        for done in rows.iter().filter(|it| it.event == Kind::Done) {
+            let (at, action) = (done.time_ns, done.action());
+            if !self.histories.keeps(action) && !judged.contains(&action) {
+                let what = format!("action {action:?} is done, but is in no history");
+                self.report(at, "I3", what);
+                self.missing.push(((at, done.node), done));
             }
         }
     }

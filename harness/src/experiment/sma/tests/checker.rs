@@ -152,3 +152,16 @@ fn the_checker_catches_a_log_forged_against_each_other_invariant() {
         );
     }
 }
+
+#[test]
+fn an_action_that_only_its_sender_knows_to_be_acknowledged_is_lost() {
+    let (spec, mut rows, _) = play::<P2pNode>(&busy_world(), Design::Durable, Study::Steady);
+    let at = rows.iter().rposition(|it| it.event == Kind::Done).unwrap();
+    let unfounded = Row {
+        counter: u32::MAX.into(),
+        ..rows[at].clone()
+    };
+    rows.insert(at, unfounded);
+    let findings = check(&rows, &spec);
+    assert_eq!((findings.lost.len(), broken_by(&findings)), (1, vec!["I3"]));
+}
