@@ -195,6 +195,8 @@ impl Actions {
                 && let Some(cause) = causes
                     .get(&row.state.get())
                     .filter(|it| it.node != row.node)
+                // A state that is announced again, as after a crossing, answers no action.
+                && (cause.area.get(), cause.epoch.get()) == (row.area.get(), row.epoch.get())
                 && let Some(action) = self.get(cause.action())
             {
                 add(action, 1, Some(row.time_ns));

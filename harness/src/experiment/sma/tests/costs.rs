@@ -64,6 +64,15 @@ fn a_crossing_pauses_a_peers_avatar_and_not_a_clients_and_observers_still_agree(
     assert_eq!(clients.crossings.move_delay.unwrap().p99, 0.0);
 }
 
+#[test]
+fn a_state_that_new_observers_get_after_a_crossing_is_no_slow_response() {
+    let world = RESTLESS.replace(r#"stay = "6s""#, r#"stay = "1s", move_period = "1s""#);
+    let clients = measure(16, &world, Design::ClientServer, Study::Steady);
+    assert!(clients.crossings.count >= 16);
+    let slowest = clients.response("own avatar", "observers", |it| it.p99);
+    assert_eq!(slowest, Some(2.0));
+}
+
 const SPLIT: &str = r#"changes = [
     { at = "1s", partition = [["p1"], ["ds", "p2", "p3", "p4"]] },
     { at = "4s", partition = [] },
