@@ -18,9 +18,19 @@ pub const BIN: Span = Span::from_millis(500);
 #[derive(Clone)]
 pub struct Recovery {
     pub effects: Vec<Effect>,
-    /// For each [`BIN`] from the end of warm-up: players' actions acknowledged, and areas in which an
-    /// action is stalled at its end.
-    pub timeline: Vec<(usize, usize)>,
+    /// From the end of warm-up.
+    pub timeline: Vec<Bin>,
+}
+
+/// What happened in one [`BIN`].
+#[derive(Clone, Copy)]
+pub struct Bin {
+    /// Of the players' actions.
+    pub acknowledged: usize,
+    /// The areas in which an action is stalled at its end.
+    pub areas: usize,
+    /// The same, without the actions of those who are cut off from the server.
+    pub server_side_areas: usize,
 }
 
 /// Of one fault. The waits that begin before the next are put down to it.
@@ -107,9 +117,6 @@ impl Effect {
 
 impl Recovery {
     pub fn of(rows: &[Row], actions: &Actions, lost: &[Lost], spec: &CellSpec) -> Self {
-        let waits = actions
-            .all()
-            .filter_map(|it| Some((it.at, it.waited?, it.area)));
         let faults: Vec<_> = spec.marks.iter().filter(|it| it.is_fault).collect();
         let effect = |mark: &&Mark| {
             let is_its =
@@ -120,29 +127,43 @@ impl Recovery {
                 .filter_map(|it| actions.get(it.action));
             Effect::of(mark, rows, actions, &Vec::from_iter(lost), spec)
         };
-        let bins = ((spec.measure_end - spec.measure_start).nanos() / BIN.nanos()).max(0) as usize;
-        let mut timeline = vec![(0, BTreeSet::new()); bins];
-        let bin = |at: Time| {
-            usize::try_from((at - spec.measure_start).nanos().div_euclid(BIN.nanos())).ok()
-        };
-        for last in actions.of_players(spec).filter_map(|it| bin(it.done?)) {
-            timeline.get_mut(last).into_iter().for_each(|it| it.0 += 1);
-        }
-        for (at, done, area) in waits {
-            let Some(last) = bin(done) else { continue };
-            for entry in timeline
-                .iter_mut()
-                .take(last)
-                .skip(bin(at + STALL).unwrap_or(0))
-            {
-                entry.1.extend(area);
-            }
-        }
         Self {
             effects: faults.iter().map(effect).collect(),
-            timeline: timeline.into_iter().map(|it| (it.0, it.1.len())).collect(),
+            timeline: timeline(actions, spec),
         }
     }
+}
+
+fn timeline(actions: &Actions, spec: &CellSpec) -> Vec<Bin> {
+    let bins = ((spec.measure_end - spec.measure_start).nanos() / BIN.nanos()).max(0) as usize;
+    let mut timeline = vec![(0, BTreeSet::new(), BTreeSet::new()); bins];
+    let bin =
+        |at: Time| usize::try_from((at - spec.measure_start).nanos().div_euclid(BIN.nanos())).ok();
+    for last in actions.of_players(spec).filter_map(|it| bin(it.done?)) {
+        timeline.get_mut(last).into_iter().for_each(|it| it.0 += 1);
+    }
+    for action in actions.all() {
+        let Some(last) = action.waited.and_then(bin) else {
+            continue;
+        };
+        let stalls = action.at + STALL;
+        let is_cut_off = |at| spec.cut_off(at).binary_search(&action.node).is_ok();
+        let is_near = !is_cut_off(action.at) && !is_cut_off(stalls);
+        for entry in timeline
+            .iter_mut()
+            .take(last)
+            .skip(bin(stalls).unwrap_or(0))
+        {
+            entry.1.extend(action.area);
+            entry.2.extend(action.area.filter(|_| is_near));
+        }
+    }
+    let bins = timeline.into_iter().map(|it| Bin {
+        acknowledged: it.0,
+        areas: it.1.len(),
+        server_side_areas: it.2.len(),
+    });
+    bins.collect()
 }
 
 /// What the one server of client/server had acknowledged when it died, since it has no disk. An

@@ -5,7 +5,7 @@ use fairlag_score::table::{Field, Table};
 
 use super::load::{DOWNLOAD, EVENTS, Load, UPLOAD};
 use super::measured::Measured;
-use super::recovery::{BIN, Effect, Harm};
+use super::recovery::{BIN, Bin, Effect, Harm};
 use super::response::Response;
 use super::rings::Hops;
 use super::verdicts::Verdicts;
@@ -239,12 +239,15 @@ fn timeline<'a>(cells: &Cells<'a>) -> Table {
     fn width() -> f64 {
         BIN.millis() / 1e3
     }
-    let columns: &[Column<(u32, &(usize, usize))>] = &[
+    let columns: &[Column<(u32, &Bin)>] = &[
         ("until_s", |_, (bin, _)| (f64::from(bin) * width()).into()),
         ("acknowledged_per_s", |_, (_, it)| {
-            (it.0 as f64 / width()).into()
+            (it.acknowledged as f64 / width()).into()
         }),
-        ("areas_stalled", |_, (_, it)| it.1.into()),
+        ("areas_stalled", |_, (_, it)| it.areas.into()),
+        ("server_side_areas_stalled", |_, (_, it)| {
+            it.server_side_areas.into()
+        }),
     ];
     let bins = |it: &'a Play| (1..).zip(it.recovery.iter().flat_map(|it| &it.timeline));
     table(cells, bins, columns)

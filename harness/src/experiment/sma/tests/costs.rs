@@ -101,6 +101,9 @@ fn a_partition_harms_only_the_clients_that_it_cuts_off() {
     );
     assert_eq!(split.everywhere.stalled, near.stalled + far.stalled);
     assert!(crash.cut_off.is_none());
+    // At 3.5 s the one who is cut off has waited in their own area, at the least.
+    let bin = measured.recovery.as_ref().unwrap().timeline[6];
+    assert!(bin.server_side_areas <= near.areas && bin.server_side_areas < bin.areas);
 }
 
 #[test]

@@ -6,7 +6,7 @@ use std::iter::zip;
 
 use super::load::{EVENTS, Load, UPLOAD};
 use super::measured::Measured;
-use super::recovery::BIN;
+use super::recovery::{BIN, Bin};
 use super::response::{STAGES, TARGETS};
 use super::times::Times;
 use super::{Cells, Report, plays, provenance};
@@ -192,10 +192,10 @@ fn recovery(cells: &Cells) -> (String, Vec<Panel>) {
     let (spec, width) = (&cells[0].spec, BIN.millis() / 1e3);
     let faults = spec.marks.iter().filter(|it| it.is_fault);
     let seconds = |at: fairlag_nodes::Time| (at - spec.measure_start).millis() / 1e3;
-    let panel = |label: &str, measure: &dyn Fn((usize, usize)) -> f64| {
+    let panel = |label: &str, measure: &dyn Fn(Bin) -> f64| {
         let series = by_design(cells, Trace::Curve, |group| {
             let at = |bin: usize| {
-                group.mean(|it| Some(measure(*it.recovery.as_ref()?.timeline.get(bin)?)))
+                group.size(|it| Some(measure(*it.recovery.as_ref()?.timeline.get(bin)?)))
             };
             (0..)
                 .map_while(|bin| Some(Point::new((bin + 1) as f64 * width, at(bin)?)))
@@ -208,14 +208,19 @@ fn recovery(cells: &Cells) -> (String, Vec<Panel>) {
     };
     let panels = vec![
         panel("Players' actions acknowledged (1/s)", &|it| {
-            it.0 as f64 / width
+            it.acknowledged as f64 / width
         }),
-        panel("Areas with an action waiting over 1 s", &|it| it.1 as f64),
+        panel("Areas with an action waiting over 1 s", &|it| {
+            it.server_side_areas as f64
+        }),
     ];
     let named = |it: &Mark| format!("{} s, {}", seconds(it.at), it.what);
     let mut marks: Vec<_> = spec.marks.iter().take(12).map(named).collect();
     marks.extend((spec.marks.len() > 12).then(|| "and more".to_owned()));
-    let note = format!("At {}.", marks.join("; "));
+    let note = format!(
+        "At {}. The waits of those who are cut off from the server are left out.",
+        marks.join("; ")
+    );
     (note, panels)
 }
 
