@@ -134,13 +134,13 @@ fn summary(cells: &Cells) -> Table {
             it.crossings.pause.map(|it| it.p50).into()
         }),
         ("crossing_pause_p99_ms", |it, _| {
-            it.crossings.pause.map(|it| it.p99).into()
+            it.crossings.pause.and_then(|it| it.tail()).into()
         }),
         ("crossing_move_delay_p50_ms", |it, _| {
             it.crossings.move_delay.map(|it| it.p50).into()
         }),
         ("crossing_move_delay_p99_ms", |it, _| {
-            it.crossings.move_delay.map(|it| it.p99).into()
+            it.crossings.move_delay.and_then(|it| it.tail()).into()
         }),
         ("agree_p50_ms", |it, _| {
             it.agreement

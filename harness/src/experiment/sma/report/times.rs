@@ -28,6 +28,11 @@ impl Times {
         })
     }
 
+    /// The 99th percentile, if it is more than a name for the longest.
+    pub fn tail(&self) -> Option<f64> {
+        (self.samples >= 100).then_some(self.p99)
+    }
+
     pub fn median_in(&self, unit: Span) -> Option<Estimate> {
         let [value, low, high] =
             [self.p50, self.bounds.0, self.bounds.1].map(|it| it / unit.millis());

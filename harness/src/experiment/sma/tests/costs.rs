@@ -60,6 +60,7 @@ fn a_crossing_pauses_a_peers_avatar_and_not_a_clients_and_observers_still_agree(
     }
     // A seal must at least reach the data server, and the new view come back.
     assert!(peers.crossings.pause.unwrap().p50 >= 50.0);
+    assert_eq!(peers.crossings.pause.unwrap().tail(), None);
     assert!(clients.crossings.pause.is_none());
     assert_eq!(clients.crossings.move_delay.unwrap().p99, 0.0);
 }

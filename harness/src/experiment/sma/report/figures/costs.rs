@@ -85,7 +85,7 @@ fn quantiles(cells: &Cells, title: &str, of: fn(&Measured) -> Option<Times>) -> 
     let series = by_design(cells, Trace::Dots, |group| {
         let means = [
             group.size(|it| Some(of(it)?.p50)),
-            group.size(|it| Some(of(it)?.p99)),
+            group.size(|it| of(it)?.tail()),
         ];
         let point = |(mean, place): (Option<_>, u8)| Some(Point::new(f64::from(place), mean?));
         means.into_iter().zip(0..).filter_map(point).collect()
@@ -103,11 +103,13 @@ pub fn crossing(cells: &Cells) -> (String, Vec<Panel>) {
             it.crossings.move_delay
         }),
     ];
-    let count: usize = cells.iter().map(|it| it.crossings.count).sum();
-    (
-        format!("From {count} crossings in all. Under client-server the owner never changes."),
-        panels,
-    )
+    let count = |(_, group): (_, Cells)| group.iter().map(|it| it.crossings.count).sum::<usize>();
+    let most = cells.by_design().into_iter().map(count).max().unwrap_or(0);
+    let note = format!(
+        "From up to {most} crossings under each design. A 99th percentile needs 100 in one repeat. \
+         Under client-server the owner never changes."
+    );
+    (note, panels)
 }
 
 pub fn agreement(cells: &Cells) -> (String, Vec<Panel>) {
