@@ -131,7 +131,7 @@ pub fn harm(cells: &Cells) -> (String, Vec<Panel>) {
         )
     };
     let names: Vec<_> = cells[0].effects().iter().take(12).map(name).collect();
-    let panel = |title: &str, label: &str, of: fn(&Effect) -> Option<usize>| {
+    let panel = |cells: &Cells, title: &str, label: &str, of: fn(&Effect) -> Option<usize>| {
         let series = by_design(cells, Trace::Dots, |group| {
             let point = |index| {
                 let mean = group.size(|it| Some(of(it.effects().get(index)?)? as f64))?;
@@ -147,18 +147,22 @@ pub fn harm(cells: &Cells) -> (String, Vec<Panel>) {
         .titled(title)
     };
     let (stalled, lost) = ("Actions that waited over 1 s", "Acknowledged events lost");
+    // What that one server loses says only when it died, and would flatten the rest.
+    let peers = &cells.only(|it| it.spec.design != "client-server");
+    let (near, far) = ("On the server's side", "Cut off from the server");
     let panels = vec![
-        panel("On the server's side", stalled, |it| {
-            Some(it.server_side.stalled)
-        }),
-        panel("On the server's side", lost, |it| Some(it.server_side.lost)),
-        panel("Cut off from the server", stalled, |it| {
-            Some(it.cut_off?.stalled)
-        }),
-        panel("Cut off from the server", lost, |it| Some(it.cut_off?.lost)),
+        panel(cells, near, stalled, |it| Some(it.server_side.stalled)),
+        panel(peers, near, lost, |it| Some(it.server_side.lost)),
+        panel(cells, far, stalled, |it| Some(it.cut_off?.stalled)),
+        panel(peers, far, lost, |it| Some(it.cut_off?.lost)),
     ];
-    (
-        "An action is on the side of the node that sent it.".to_owned(),
-        panels,
-    )
+    let mut note = "An action is on the side of the node that sent it.".to_owned();
+    if let Some(all) = (cells.design("client-server")).size(|it| Some(it.lost.len() as f64)) {
+        note += &format!(
+            " The losses of client-server are not drawn: it loses all that it has acknowledged \
+             when its server dies, which here came to {:.0} events.",
+            all.value
+        );
+    }
+    (note, panels)
 }
