@@ -203,11 +203,11 @@ fn warnings(sma: &Sma, network: &Network) -> Vec<String> {
              may pile up"
         )
     });
-    let dropping = too_long.map(|delay| {
+    let overdue = too_long.map(|delay| {
         format!(
-            "a packet can take {delay} one way, and SMA drops an agent that has not answered \
-             within 500ms; expect live players to be dropped again and again"
+            "a packet can take {delay} one way, and SMA waits only 500ms for an agent's seal; \
+             expect crossings to fail, views to change again and again, and far more traffic"
         )
     });
-    queueing.into_iter().chain(dropping).collect()
+    queueing.into_iter().chain(overdue).collect()
 }
