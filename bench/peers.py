@@ -54,6 +54,35 @@ def durable(scratch: Path) -> None:
         show(title, columns, body)
 
 
+BALANCE = {"sma": 1.7, "sma-durable": 1.4}
+
+
+def steady_world(duration: str) -> str:
+    """The built-in file without its faults and its sweep."""
+    steady = re.sub(r"(?ms)^changes = .*?^\]$|^\[sweep\].*", "", output(FAIRLAG, "init", "sma"))
+    return re.sub(r"(?m)^duration = .*", f'duration = "{duration}"', steady)
+
+
+def balance(scratch: Path) -> None:
+    """The busiest peer's upload over the mean, in crowded areas, against each design's bound."""
+    topology, out = scratch / "balance.toml", scratch / "balance"
+    sweep = f"[sweep]\ndesigns = {list(BALANCE)}\ncrowds = [16, 32, 48]\nrepeats = 3\n"
+    topology.write_text(steady_world("10s") + sweep)
+    output(FAIRLAG, "run", topology, "--engine", "sim", "--out", out, timeout=3600)
+    ratios: dict[tuple[str, int], list[float]] = {}
+    for cell in rows(out / "summary.csv"):
+        if cell["study"] == "crowd":
+            crowd = cell["design"], int(cell["players"]) // int(cell["side"]) ** 2
+            ratios.setdefault(crowd, []).append(float(cell["upload_max_over_mean"]))
+    body = (
+        [design, str(each), ", ".join(f"{it:.2f}" for it in seeds), str(BALANCE[design])]
+        + ["met" if max(seeds) <= BALANCE[design] else "missed"]
+        for (design, each), seeds in sorted(ratios.items())
+    )
+    header = ["Design", "Players to an area", "Each seed", "Bound", "Verdict"]
+    show("The busiest peer's upload over the mean, simulated", header, body)
+
+
 TURNS = 3
 
 
@@ -75,10 +104,8 @@ def simulated(scratch: Path) -> None:
     This build and the first release take turns. The protocol has changed between the two, so the
     table also shows how much work each did.
     """
-    steady = re.sub(r"(?ms)^changes = .*?^\]$|^\[sweep\].*", "", output(FAIRLAG, "init", "sma"))
-    steady = re.sub(r"(?m)^duration = .*", 'duration = "30s"', steady)
     topology, out = scratch / "peers.toml", scratch / "peers"
-    topology.write_text(steady + '[sweep]\ndesigns = ["sma"]\nworlds = [23]\n')
+    topology.write_text(steady_world("30s") + '[sweep]\ndesigns = ["sma"]\nworlds = [23]\n')
     programs = {"First release": first_release(), "This build": FAIRLAG}
     turns: dict[str, list[list[float]]] = {name: [] for name in programs}
     for name, program in list(programs.items()) * TURNS:
