@@ -47,6 +47,7 @@ REAL = {
 BENCHMARKS = REAL | {
     "sweeps": scale.sweeps,
     "peers": peers.simulated,
+    "balance": peers.balance,
     "simulator": scale.simulator,
     "world": scale.world,
     "score": scale.score,
