@@ -59,7 +59,15 @@ pub fn draw(sheet: &Sheet, panel: &Panel, legend: &Legend, place: Rect, names: f
     }
     let marks = || all.iter().flat_map(|(_, _, marks)| marks);
     taken.extend(marks().map(|it| Rect::from_center_size(it.at, (2.0 * CLEAR, 2.0 * CLEAR))));
-    for mark in marks().filter(|it| !it.point.label.is_empty()) {
+    let labelled: Vec<_> = marks().filter(|it| !it.point.label.is_empty()).collect();
+    if !labelled.is_empty() {
+        let joined = all
+            .iter()
+            .filter(|it| !matches!(it.0, Trace::Dots | Trace::Bars));
+        let pairs = joined.flat_map(|(_, _, marks)| marks.windows(2));
+        taken.extend(pairs.flat_map(|pair| squares_along(pair[0].at, pair[1].at)));
+    }
+    for mark in labelled {
         taken.push(draw_label(sheet, mark, frame.area, &taken));
     }
     if marks().next().is_none() {
@@ -155,6 +163,13 @@ fn draw_values(sheet: &Sheet, trace: Trace, style: &SeriesStyle, marks: &[Mark],
         }
         ahead -= length;
     }
+}
+
+/// What a line takes.
+fn squares_along(from: Spot, to: Spot) -> impl Iterator<Item = Rect> {
+    let steps = (from.distance(to) / TICK) as u32;
+    let centre = move |step| from.lerp(to, f64::from(step) / f64::from(steps));
+    (1..steps).map(move |step| Rect::from_center_size(centre(step), (TICK, TICK)))
 }
 
 /// Puts the label at the corner of its point where it covers least of what is `taken`, and gives

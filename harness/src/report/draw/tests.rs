@@ -74,6 +74,19 @@ fn a_thousand_long_names_are_thinned_and_keep_their_ends() {
 }
 
 #[test]
+fn a_label_stands_on_the_side_of_its_point_that_the_line_leaves_free() {
+    let label_top = |next: f64| -> u32 {
+        let points = [Point::new(0.0, 0.5).labelled("here"), Point::new(5.0, next)];
+        let series = vec![Series::new("a", Trace::Line, points)];
+        let svg = svg(&figure("a", Axis::share("Rate"), series), Medium::File);
+        let (before, _) = svg.split_once("here").unwrap();
+        let (_, y) = before.rsplit_once(" y=\"").unwrap();
+        y.split_once('"').unwrap().0.parse().unwrap()
+    };
+    assert!(label_top(1.0) > label_top(0.0));
+}
+
+#[test]
 fn figures_no_longer_drawn_are_removed_but_not_the_users_own() {
     let directory = tempfile::tempdir().unwrap();
     let store = Store::open(directory.path()).unwrap();
