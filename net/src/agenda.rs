@@ -10,6 +10,8 @@ pub struct Agenda<T> {
     entries: BinaryHeap<Entry>,
     /// Those that came in order, as all do on a path without jitter. They need no heap.
     queued: VecDeque<Entry>,
+    /// The turn of the earliest entry, which callers ask for far more often than it changes.
+    next: Option<Turn>,
     // The items stay put while their small entries move about the heap.
     items: Vec<Option<T>>,
     free: Vec<usize>,
@@ -21,7 +23,7 @@ pub struct Agenda<T> {
 pub struct Ticket(u64);
 
 /// A place in the order of all things. Two agendas that share their tickets can be merged by it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Turn {
     pub due: Time,
     pub ticket: Ticket,
@@ -29,15 +31,34 @@ pub struct Turn {
 
 impl Turn {
     /// Before everything that is due then.
+    #[inline]
     pub fn first_at(due: Time) -> Self {
         let ticket = Ticket(0);
         Self { due, ticket }
     }
 
     /// After everything that is due then.
+    #[inline]
     pub fn last_at(due: Time) -> Self {
         let ticket = Ticket(u64::MAX);
         Self { due, ticket }
+    }
+}
+
+/// By time and then by ticket. As one number they compare without a branch, which a heap could not
+/// predict.
+impl Ord for Turn {
+    #[inline]
+    fn cmp(&self, other: &Self) -> Ordering {
+        let number = |turn: &Self| i128::from(turn.due.nanos()) << 64 | i128::from(turn.ticket.0);
+        number(self).cmp(&number(other))
+    }
+}
+
+impl PartialOrd for Turn {
+    #[inline]
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
     }
 }
 
@@ -49,12 +70,14 @@ struct Entry {
 
 /// The earlier is the greater.
 impl Ord for Entry {
+    #[inline]
     fn cmp(&self, other: &Self) -> Ordering {
         other.turn.cmp(&self.turn)
     }
 }
 
 impl PartialOrd for Entry {
+    #[inline]
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
         Some(self.cmp(other))
     }
@@ -65,6 +88,7 @@ impl<T> Default for Agenda<T> {
         Self {
             entries: BinaryHeap::new(),
             queued: VecDeque::new(),
+            next: None,
             items: Vec::new(),
             free: Vec::new(),
             tickets: 0,
@@ -90,6 +114,7 @@ impl<T> Agenda<T> {
             self.items.len() - 1
         });
         self.items[slot] = Some(item);
+        self.next = Some(self.next.map_or(turn, |next| next.min(turn)));
         let entry = Entry { turn, slot };
         match self.queued.back().is_none_or(|last| last.turn <= turn) {
             true => self.queued.push_back(entry),
@@ -99,7 +124,7 @@ impl<T> Agenda<T> {
 
     /// That of the earliest item.
     pub fn next_turn(&self) -> Option<Turn> {
-        (self.entries.peek().max(self.queued.front())).map(|entry| entry.turn)
+        self.next
     }
 
     /// When the earliest item is due.
@@ -122,6 +147,7 @@ impl<T> Agenda<T> {
             true => self.entries.pop()?,
             false => self.queued.pop_front()?,
         };
+        self.next = (self.entries.peek().max(self.queued.front())).map(|entry| entry.turn);
         self.free.push(entry.slot);
         Some((entry.turn, self.items[entry.slot].take()?))
     }

@@ -26,11 +26,13 @@ impl Time {
     pub const MAX: Self = Self(i64::MAX);
 
     /// The instant `nanos` nanoseconds after the origin.
+    #[inline]
     pub const fn from_nanos(nanos: i64) -> Self {
         Self(nanos)
     }
 
     /// Nanoseconds since the origin.
+    #[inline]
     pub const fn nanos(self) -> i64 {
         self.0
     }
@@ -41,6 +43,7 @@ impl Span {
     pub const ZERO: Self = Self(0);
 
     /// That many nanoseconds.
+    #[inline]
     pub const fn from_nanos(nanos: i64) -> Self {
         Self(nanos)
     }
@@ -67,11 +70,13 @@ impl Span {
     }
 
     /// The length in nanoseconds.
+    #[inline]
     pub const fn nanos(self) -> i64 {
         self.0
     }
 
     /// The length in milliseconds, with its fraction.
+    #[inline]
     pub fn millis(self) -> f64 {
         self.0 as f64 / 1e6
     }
@@ -94,6 +99,7 @@ macro_rules! saturating {
     ($($left:ident: $trait:ident<$right:ident>::$method:ident -> $output:ident = $op:ident;)*) => {$(
         impl $trait<$right> for $left {
             type Output = $output;
+            #[inline]
             fn $method(self, right: $right) -> $output {
                 $output(self.0.$op(right.0))
             }
@@ -124,6 +130,7 @@ impl Neg for Span {
 
 impl Mul<i64> for Span {
     type Output = Self;
+    #[inline]
     fn mul(self, factor: i64) -> Self {
         Self(self.0.saturating_mul(factor))
     }

@@ -10,6 +10,7 @@ use crate::Time;
 pub struct NodeId(pub u32);
 
 impl NodeId {
+    #[inline]
     pub fn index(self) -> usize {
         self.0 as usize
     }
@@ -43,6 +44,15 @@ pub trait Node {
     /// The first call to a node that replaces a crashed one, for the `incarnation`th time. It gets
     /// the stored events in order of their keys.
     fn recover(&mut self, _now: Time, _incarnation: u32, _stored: Vec<Self::Event>) {}
+}
+
+/// The earlier of two deadlines, either of which may be absent.
+#[inline]
+pub(crate) fn earlier(one: Option<Time>, other: Option<Time>) -> Option<Time> {
+    match (one, other) {
+        (Some(one), Some(other)) => Some(one.min(other)),
+        _ => one.or(other),
+    }
 }
 
 pub type Output<N> = Outbox<<N as Node>::Message, <N as Node>::Event>;

@@ -251,6 +251,9 @@ impl<P: Clone> Model<P> {
         if self.replay.origin == Time::MAX {
             self.replay.origin = now;
         }
+        if self.steps.deadline().is_none_or(|due| due >= now) && self.next_change() > now {
+            return;
+        }
         while let Some(exit) = self.advance(Turn::first_at(now)) {
             self.exits.push_back(exit);
         }
@@ -363,13 +366,19 @@ impl<P: Clone> Model<P> {
     /// Makes the next change if it is due by `now`, and says whether it was.
     fn change_by(&mut self, now: Time) -> bool {
         let at = self.next_change();
-        let Some(change) = self.changes.pop_front_if(|_| at <= now && at < Time::MAX) else {
-            return false;
-        };
-        for (link, path) in change.links() {
-            self.change_link(at, self.routes.id(link), path);
+        let is_due = at <= now && at < Time::MAX;
+        if is_due {
+            self.make_next_change(at);
         }
-        true
+        is_due
+    }
+
+    #[cold]
+    fn make_next_change(&mut self, now: Time) {
+        let change = self.changes.pop_front();
+        for (link, path) in change.iter().flat_map(Change::links) {
+            self.change_link(now, self.routes.id(link), path);
+        }
     }
 
     fn change_link(&mut self, now: Time, id: LinkId, path: &Path) {

@@ -60,11 +60,13 @@ impl Routes {
     }
 
     /// `None` if there is no route.
+    #[inline]
     pub fn first_hop(&self, direction: Direction) -> Option<Hop> {
         self.first_hops[self.place(direction)]
     }
 
     /// `None` at the end of the route.
+    #[inline]
     pub fn link_at(&self, hop: Hop) -> Option<LinkId> {
         self.hops[hop.0 as usize]
     }

@@ -1,8 +1,9 @@
 //! The process on a server that hosts the user agents of the players who connect there.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
 use fairlag_net::agenda::Agenda;
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::estimator::PROBE_INTERVAL;
@@ -41,8 +42,8 @@ pub(super) struct AgentHost {
     agents: Vec<UserAgent>,
     /// For each agent, the deadline for which a `Task::Forward` is on the agenda.
     alarms: Vec<Option<Time>>,
-    by_client: HashMap<NodeId, usize>,
-    by_player: HashMap<PlayerId, usize>,
+    by_client: FxHashMap<NodeId, usize>,
+    by_player: FxHashMap<PlayerId, usize>,
     agenda: Agenda<Task>,
 }
 

@@ -13,7 +13,7 @@ use super::replica::Replica;
 use super::tank::{Tank, TankSetup};
 use super::world::{Command, Filter, Interest, Move, Object, ObjectId, TargetId};
 use super::{Cheat, Event, Out};
-use crate::node::{Node, NodeId};
+use crate::node::{Node, NodeId, earlier};
 use crate::{Action, PlayerId, Span, Time};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -346,8 +346,7 @@ impl Node for Client {
     }
 
     fn deadline(&self) -> Option<Time> {
-        let due = self.agenda.deadline().into_iter().chain(self.next_beat());
-        due.min().filter(|_| !self.has_left)
+        earlier(self.agenda.deadline(), self.next_beat()).filter(|_| !self.has_left)
     }
 
     fn finish(&self, out: &mut Out) {

@@ -1,8 +1,9 @@
 //! The filters that user agents place on a game server. A data agent is data, never code.
 
-use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use fairlag_net::agenda::Agenda;
+use rustc_hash::FxHashMap;
 
 use super::Out;
 use super::grid::{Grid, spot};
@@ -25,7 +26,7 @@ struct DataAgent {
 }
 
 pub(super) struct DataAgents {
-    agents: BTreeMap<Lease, DataAgent>,
+    agents: FxHashMap<Lease, DataAgent>,
     grid: Grid<Lease>,
     lulls: Agenda<Lease>,
 }
@@ -43,7 +44,7 @@ fn seen_as(before: Option<Object>, after: Option<Object>) -> Option<Change> {
 impl DataAgents {
     pub fn new(cell: i32) -> Self {
         Self {
-            agents: BTreeMap::new(),
+            agents: FxHashMap::default(),
             grid: Grid::new(cell),
             lulls: Agenda::default(),
         }
@@ -92,10 +93,12 @@ impl DataAgents {
         self.agents.get(&lease).map(|agent| agent.filter)
     }
 
-    /// The data agents that came from `home`.
+    /// The data agents that came from `home`, in order.
     pub fn from(&self, home: NodeId) -> Vec<Lease> {
         let agents = self.agents.iter().filter(|(_, agent)| agent.home == home);
-        agents.map(|(&lease, _)| lease).collect()
+        let mut leases: Vec<_> = agents.map(|(&lease, _)| lease).collect();
+        leases.sort_unstable();
+        leases
     }
 
     /// Who sees an object go from `before` to `after`, and as what. Only agents near it are asked.
@@ -122,7 +125,7 @@ impl DataAgents {
         &mut self,
         now: Time,
         lease: Lease,
-        notice: Notice,
+        notice: &Arc<Notice>,
         content: Content,
         out: &mut Out,
     ) {
@@ -142,7 +145,7 @@ impl DataAgents {
         out.messages.push((
             agent.home,
             delivery,
-            Message::Report(lease.player(), notice, update),
+            Message::Report(lease.player(), Arc::clone(notice), update),
         ));
     }
 

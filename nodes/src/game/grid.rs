@@ -1,20 +1,22 @@
 //! Finds what is near a place without looking at what is not.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
+
+use rustc_hash::FxHashMap;
 
 use super::plane::{Point, Rect};
 
 /// Files each item under the square cells that it touches.
 pub(super) struct Grid<T> {
     side: i32,
-    cells: HashMap<(i32, i32), BTreeSet<T>>,
+    cells: FxHashMap<(i32, i32), BTreeSet<T>>,
 }
 
 impl<T: Copy + Ord> Grid<T> {
     pub fn new(side: i32) -> Self {
         Self {
             side: side.max(1),
-            cells: HashMap::new(),
+            cells: FxHashMap::default(),
         }
     }
 

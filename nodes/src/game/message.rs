@@ -1,5 +1,7 @@
 //! What the game's nodes send each other.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use super::plane::{Rect, RegionId};
@@ -7,6 +9,7 @@ use super::world::{Command, Filter, Object, ObjectId, TargetId};
 use crate::node::{Delivery, NodeId};
 use crate::{Action, Notice, PlayerId, Route, Span, Stamped, Time};
 
+/// Most messages are heartbeats, so the large parts of the others are kept out of line.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Message {
     // From a client to its agent.
@@ -28,7 +31,7 @@ pub enum Message {
     /// Game servers also pass pieces of it on to each other.
     Request(Request),
     /// Places a data agent, or brings it up to date.
-    Dispatch(Lease, Filter, Route),
+    Dispatch(Lease, Filter, Box<Route>),
     Recall(Lease),
     Forward(Stamped<Command>),
     Refresh(Lease),
@@ -36,7 +39,7 @@ pub enum Message {
     // From a game server to an agent.
     /// The sender owns this piece of that request.
     Accept(Query, Rect),
-    Report(PlayerId, Notice, Update),
+    Report(PlayerId, Arc<Notice>, Update),
     /// The agent's host fell silent, so the data agent was removed.
     Evicted(Lease),
 

@@ -1,6 +1,8 @@
 //! A client's copy of what one data agent sees, built from updates that may be lost or overtaken.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
+
+use rustc_hash::FxHashMap;
 
 use super::message::{Content, Update};
 use super::world::{Object, ObjectId};
@@ -8,7 +10,7 @@ use super::world::{Object, ObjectId};
 #[derive(Default)]
 pub(super) struct Replica {
     /// Each object with its version. One that has gone is kept while an older update of it may come.
-    objects: BTreeMap<ObjectId, (u64, Option<Object>)>,
+    objects: FxHashMap<ObjectId, (u64, Option<Object>)>,
     /// Every change up to this serial has arrived, or is covered by a snapshot.
     complete: u64,
     /// Serials beyond that which have arrived.
@@ -26,12 +28,16 @@ impl Replica {
         match &update.content {
             Content::Lull => {}
             Content::Change(change) => {
-                self.ahead.insert(serial);
                 let (id, state) = change.outcome();
                 let known = self.objects.get(&id).map_or(0, |&(version, _)| version);
                 is_fresh = serial > known.max(self.complete);
                 if is_fresh {
                     self.objects.insert(id, (serial, state));
+                }
+                if serial == self.complete + 1 {
+                    self.complete = serial;
+                } else {
+                    self.ahead.insert(serial);
                 }
             }
             // What came after it is all here, and those objects that have gone are forgotten.
@@ -75,6 +81,7 @@ impl Replica {
         self.objects.get(&id)?.1
     }
 
+    /// In no order.
     pub fn objects(&self) -> impl Iterator<Item = Object> {
         self.objects.values().filter_map(|&(_, state)| state)
     }
@@ -142,7 +149,9 @@ mod tests {
         // Change 2 claimed that target and is lost. Change 3 is slow.
         learn(&mut replica, 4, placed(3));
         learn(&mut replica, 3, Content::Snapshot(vec![target(2)]));
-        assert_eq!(Vec::from_iter(replica.objects()), [target(2), target(3)]);
+        let mut objects = Vec::from_iter(replica.objects());
+        objects.sort_by_key(|object| object.id);
+        assert_eq!(objects, [target(2), target(3)]);
         assert!(replica.is_complete_to(4));
         assert!(!learn(&mut replica, 3, placed(2)));
     }

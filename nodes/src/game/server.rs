@@ -1,7 +1,9 @@
 //! The distributed game server (DGS): the only writer of one region of the world.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
+use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::data_agent::DataAgents;
@@ -10,7 +12,7 @@ use super::object_store::ObjectStore;
 use super::plane::{Point, RegionId, RegionMap};
 use super::world::{Command, Move, Object, ObjectId};
 use super::{Event, Out};
-use crate::node::{Node, NodeId};
+use crate::node::{Node, NodeId, earlier};
 use crate::{Arbiter, Cause, Outcome, PlayerId, Rules, Span, Time};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -34,9 +36,9 @@ pub(super) struct Server {
     object_store: ObjectStore,
     data_agents: DataAgents,
     /// For each tank here, the number of the last command that drove it.
-    driven: HashMap<PlayerId, u64>,
+    driven: FxHashMap<PlayerId, u64>,
     /// Where each tank that left went.
-    departed: HashMap<PlayerId, RegionId>,
+    departed: FxHashMap<PlayerId, RegionId>,
     last_heard: BTreeMap<NodeId, Time>,
     changes: usize,
     /// When the arbiter is next polled.
@@ -64,8 +66,8 @@ impl Server {
             arbiter: Arbiter::new(setup.rules),
             object_store,
             data_agents: DataAgents::new(setup.view / 2),
-            driven: HashMap::new(),
-            departed: HashMap::new(),
+            driven: FxHashMap::default(),
+            departed: FxHashMap::default(),
             last_heard: BTreeMap::new(),
             changes: 0,
             turn: None,
@@ -186,19 +188,20 @@ impl Server {
             }
             _ => self.arbiter.announce(now, cause),
         };
+        let notice = Arc::new(notice);
         // Sending takes time, so no player is always served first. Placements and claims alternate,
         // hence the halving.
         self.changes += 1;
         let first = self.changes / 2 % witnesses.len().max(1);
         witnesses.rotate_left(first);
         for (lease, change) in witnesses {
-            (self.data_agents).report(now, lease, notice, Content::Change(change), out);
+            (self.data_agents).report(now, lease, &notice, Content::Change(change), out);
         }
     }
 
     fn tell(&mut self, now: Time, lease: Lease, content: Content, out: &mut Out) {
-        let notice = self.arbiter.announce(now, None);
-        self.data_agents.report(now, lease, notice, content, out);
+        let notice = Arc::new(self.arbiter.announce(now, None));
+        self.data_agents.report(now, lease, &notice, content, out);
     }
 
     fn recall(&mut self, lease: Lease) {
@@ -233,7 +236,7 @@ impl Node for Server {
         match message {
             Message::Request(request) => self.route(&request, out),
             Message::Dispatch(lease, filter, route) => {
-                self.arbiter.admit(lease.0, route);
+                self.arbiter.admit(lease.0, *route);
                 for content in self
                     .data_agents
                     .dispatch(lease, from, filter, &self.object_store)
@@ -305,8 +308,8 @@ impl Node for Server {
     }
 
     fn deadline(&self) -> Option<Time> {
-        let due = [self.turn, self.roll_call, self.data_agents.deadline()];
-        due.into_iter().flatten().min()
+        let own = earlier(self.turn, self.roll_call);
+        earlier(own, self.data_agents.deadline())
     }
 
     fn finish(&self, out: &mut Out) {

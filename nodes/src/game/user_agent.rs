@@ -1,8 +1,6 @@
 //! The user agent (UA): keeps one player's data agents where they belong, and applies the policy
 //! towards each game server that the player subscribes to.
 
-use std::collections::BTreeMap;
-
 use serde::{Deserialize, Serialize};
 
 use super::message::{Content, Lease, Message, Source, Update};
@@ -28,7 +26,8 @@ pub(super) struct UserAgent {
     pub subscription: Subscription,
     pub prober: Prober,
     rules: Rules,
-    posts: BTreeMap<RegionId, Post>,
+    /// In the order of their regions.
+    posts: Vec<Post>,
     leases: u32,
     /// One more than the highest number that the client has used.
     next_number: u64,
@@ -38,6 +37,7 @@ pub(super) struct UserAgent {
 
 /// This side of one data agent.
 struct Post {
+    region: RegionId,
     lease: Lease,
     agent: Agent<Command>,
     /// What the data agent was last told.
@@ -51,7 +51,7 @@ impl UserAgent {
             subscription: Subscription::default(),
             prober: Prober::default(),
             rules,
-            posts: BTreeMap::new(),
+            posts: Vec::new(),
             leases: 0,
             next_number: 0,
             heartbeat: None,
@@ -61,8 +61,9 @@ impl UserAgent {
     /// Dispatches, updates and recalls data agents to match the subscription and the routes.
     pub fn reconcile(&mut self, trunks: &Trunks, out: &mut Out) {
         let shares = &self.subscription.shares;
-        let stale = self.posts.keys().filter(|it| !shares.contains_key(it));
-        for region in stale.copied().collect::<Vec<_>>() {
+        let regions = self.posts.iter().map(|post| post.region);
+        let stale = regions.filter(|region| !shares.contains_key(region));
+        for region in stale.collect::<Vec<_>>() {
             self.recall(region, out);
         }
         let measured = || self.prober.leg().map(|leg| (leg, leg));
@@ -79,18 +80,28 @@ impl UserAgent {
                 from_server,
                 from_agent,
             };
-            let post = self.posts.entry(region).or_insert_with(|| {
+            let at = self.find(region).unwrap_or_else(|at| {
                 let lease = Lease::new(self.player_setup.player, Source(self.leases));
                 self.leases += 1;
                 let agent = Agent::new(self.rules, lease.0, route).starting_at(self.next_number);
                 let told = None;
-                Post { lease, agent, told }
+                self.posts.insert(
+                    at,
+                    Post {
+                        region,
+                        lease,
+                        agent,
+                        told,
+                    },
+                );
+                at
             });
+            let post = &mut self.posts[at];
             if post.told.replace((filter, route)) != Some((filter, route)) {
                 post.agent.set_route(route);
                 out.send_reliably(
                     region.server(),
-                    Message::Dispatch(post.lease, filter, route),
+                    Message::Dispatch(post.lease, filter, Box::new(route)),
                 );
             }
             if let Some(interval) = self.rules.policy.heartbeat(&route)
@@ -102,11 +113,12 @@ impl UserAgent {
     }
 
     pub fn recall(&mut self, region: RegionId, out: &mut Out) {
-        let Some(mut post) = self.posts.remove(&region) else {
+        let Ok(at) = self.find(region) else {
             return;
         };
+        let mut post = self.posts.remove(at);
         // What is still held goes now, or it would go nowhere.
-        post.forward(Time::MAX, region, out);
+        post.forward(Time::MAX, out);
         out.send_reliably(region.server(), Message::Recall(post.lease));
         out.send_reliably(
             self.player_setup.client,
@@ -115,8 +127,13 @@ impl UserAgent {
     }
 
     pub fn region_of(&self, lease: Lease) -> Option<RegionId> {
-        let post = self.posts.iter().find(|(_, post)| post.lease == lease);
-        post.map(|(&region, _)| region)
+        let post = self.posts.iter().find(|post| post.lease == lease);
+        post.map(|post| post.region)
+    }
+
+    /// Where a region's post is, or else where it belongs.
+    fn find(&self, region: RegionId) -> Result<usize, usize> {
+        self.posts.binary_search_by_key(&region, |post| post.region)
     }
 
     /// An action goes to the server that owns its object, and counts as a heartbeat at the others.
@@ -138,14 +155,14 @@ impl UserAgent {
             let is_barred = matches!(command.play, Move::Drive(to) if is_dead(to));
             let owner = region_map
                 .owner(command.at)
-                .filter(|it| self.posts.contains_key(it) && !is_barred);
+                .filter(|&it| self.find(it).is_ok() && !is_barred);
             if owner.is_none() {
                 out.log(Event::Drop(self.player_setup.player, command));
             }
             owner
         });
-        for (&region, post) in &mut self.posts {
-            let heard = match Some(region) == owner {
+        for post in &mut self.posts {
+            let heard = match Some(post.region) == owner {
                 true => action.clone(),
                 false => Action::heartbeat(action.number(), now),
             };
@@ -158,16 +175,14 @@ impl UserAgent {
     /// Passes on the actions that are due, and says when more will be.
     pub fn forward(&mut self, now: Time, out: &mut Out) -> Option<Time> {
         let posts = self.posts.iter_mut();
-        posts
-            .filter_map(|(&region, post)| post.forward(now, region, out))
-            .min()
+        posts.filter_map(|post| post.forward(now, out)).min()
     }
 
     /// When to pass on an update that has just come; never, if its data agent has been recalled.
     pub fn release_at(&mut self, now: Time, notice: &Notice, update: &Update) -> Option<Time> {
         let post = self
             .posts
-            .values_mut()
+            .iter_mut()
             .find(|it| it.lease.source() == update.source)?;
         let mut release = post.agent.release_at(now, notice);
         if let (Content::Snapshot(_), Some((_, route))) = (&update.content, post.told) {
@@ -179,20 +194,22 @@ impl UserAgent {
     }
 
     pub fn finish(&self, out: &mut Out) {
-        for (&region, post) in &self.posts {
+        for post in &self.posts {
             out.events.extend(
                 post.told
-                    .map(|(filter, _)| Event::DataAgent(region, filter)),
+                    .map(|(filter, _)| Event::DataAgent(post.region, filter)),
             );
         }
     }
 }
 
 impl Post {
-    fn forward(&mut self, now: Time, region: RegionId, out: &mut Out) -> Option<Time> {
+    fn forward(&mut self, now: Time, out: &mut Out) -> Option<Time> {
         while let Some(forward) = self.agent.poll(now) {
             match forward {
-                Forward::Stamped(stamped) => out.send(region.server(), Message::Forward(stamped)),
+                Forward::Stamped(stamped) => {
+                    out.send(self.region.server(), Message::Forward(stamped))
+                }
                 Forward::Dropped(command) => out.log(Event::Drop(self.lease.player(), command)),
             }
         }

@@ -1,12 +1,15 @@
 //! A policy's work on the player's side.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::VecDeque;
 
-use super::sequencer::Sequencer;
+use rustc_hash::FxHashMap;
+
+use super::sequencer::{Sequencer, rewind_if_empty};
 use super::{
     Action, Arrival, Notice, PlayerId, Released, Route, Rules, Slowest, Stamp, Stamped, UpdateId,
     View,
 };
+use crate::node::earlier;
 use crate::{Span, Time};
 
 /// How long an update can be answered.
@@ -21,7 +24,7 @@ pub struct Agent<A> {
     next_sid: u64,
     /// The latest stamp that this agent gave.
     last_stamp: Time,
-    released: HashMap<UpdateId, Released>,
+    released: FxHashMap<UpdateId, Released>,
     to_forget: VecDeque<(Time, UpdateId)>,
 }
 
@@ -56,7 +59,7 @@ impl<A> Agent<A> {
             outgoing: VecDeque::new(),
             next_sid: 0,
             last_stamp: Time::MIN,
-            released: HashMap::new(),
+            released: FxHashMap::default(),
             to_forget: VecDeque::new(),
         }
     }
@@ -100,6 +103,7 @@ impl<A> Agent<A> {
             self.stamp(now, sequenced, received);
         }
         let (_, forward) = self.outgoing.pop_front_if(|(due, _)| *due <= now)?;
+        rewind_if_empty(&mut self.outgoing);
         Some(forward)
     }
 
@@ -107,7 +111,7 @@ impl<A> Agent<A> {
     pub fn deadline(&self) -> Option<Time> {
         let held = self.outgoing.front().map(|&(due, _)| due);
         let gap = self.sequencer.deadline(self.gap_wait());
-        held.into_iter().chain(gap).min()
+        earlier(held, gap)
     }
 
     /// When to send the client an update that has just arrived with `notice`: `now` or later.

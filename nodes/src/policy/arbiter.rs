@@ -1,11 +1,13 @@
 //! A policy's work on the game server's side.
 
-use std::collections::{BTreeSet, HashMap, VecDeque};
+use std::collections::{HashMap, VecDeque};
 use std::sync::OnceLock;
+
+use rustc_hash::FxHashMap;
 
 use super::queue::{Queue, Ticket, lot};
 use super::{Cause, Notice, PlayerId, Route, Rules, Slowest, Stamped, UpdateId};
-use crate::Time;
+use crate::{Span, Time};
 
 /// How many of a player's latest actions are remembered, to tell a copy from a straggler; and for
 /// how many of the players who have left.
@@ -15,18 +17,33 @@ const REMEMBERED: usize = 1024;
 pub struct Arbiter<A> {
     rules: Rules,
     queue: Box<dyn Queue>,
-    routes: HashMap<PlayerId, Route>,
+    routes: FxHashMap<PlayerId, Route>,
     /// Worked out when next needed, so that many players can join at once.
     slowest: OnceLock<Slowest>,
-    histories: HashMap<PlayerId, History>,
+    histories: FxHashMap<PlayerId, History>,
     departed: VecDeque<PlayerId>,
+    /// Clients choose the numbers, so the hasher is one that resists chosen keys.
     bodies: HashMap<(PlayerId, u64), A>,
 }
 
 #[derive(Default)]
 struct History {
-    seen: BTreeSet<u64>,
+    /// In order.
+    seen: VecDeque<u64>,
     last_run: Option<u64>,
+}
+
+impl History {
+    /// Notes an action. False if it is a copy, or so old that it might be.
+    fn is_new(&mut self, sid: u64) -> bool {
+        let place = match self.seen.back() < Some(&sid) {
+            true => Err(self.seen.len()),
+            false => self.seen.binary_search(&sid),
+        };
+        let Err(place) = place else { return false };
+        self.seen.insert(place, sid);
+        self.seen.len() <= REMEMBERED || self.seen.pop_front() != Some(sid)
+    }
 }
 
 /// What an [`Arbiter`] made of an action.
@@ -60,9 +77,9 @@ impl<A> Arbiter<A> {
         Self {
             rules,
             queue: rules.policy.behaviour().queue(rules),
-            routes: HashMap::new(),
+            routes: FxHashMap::default(),
             slowest: OnceLock::new(),
-            histories: HashMap::new(),
+            histories: FxHashMap::default(),
             departed: VecDeque::new(),
             bodies: HashMap::new(),
         }
@@ -104,10 +121,7 @@ impl<A> Arbiter<A> {
             heartbeat: stamped.body.is_none(),
         };
         if let Some(body) = stamped.body {
-            let seen = &mut self.histories.entry(player).or_default().seen;
-            let is_new = seen.insert(sid);
-            let forgotten = (seen.len() > REMEMBERED).then(|| seen.pop_first());
-            if !is_new || forgotten == Some(Some(sid)) {
+            if !self.histories.entry(player).or_default().is_new(sid) {
                 return;
             }
             self.bodies.insert((player, sid), body);
@@ -117,7 +131,7 @@ impl<A> Arbiter<A> {
 
     /// The next action to run or give up, if one is due.
     pub fn poll(&mut self, now: Time) -> Option<Outcome<A>> {
-        let slowest = self.slowest();
+        let slowest = *self.slowest();
         let (ticket, body) = loop {
             let ticket = self.queue.pop(now, &slowest)?;
             if let Some(body) = self.bodies.remove(&(ticket.player, ticket.sid)) {
@@ -130,8 +144,8 @@ impl<A> Arbiter<A> {
             return Some(Outcome::Dropped(player, body));
         }
         *last_run = Some(ticket.sid);
-        let route = self.routes.get(&player).copied().unwrap_or_default();
-        let sent = stamp - route.to_agent.delay;
+        let route = self.routes.get(&player);
+        let sent = stamp - route.map_or(Span::ZERO, |it| it.to_agent.delay);
         Some(Outcome::Run(Run {
             player,
             body,
@@ -143,7 +157,7 @@ impl<A> Arbiter<A> {
 
     /// When [`Self::poll`] next has something to do. It may lie in the past.
     pub fn deadline(&self) -> Option<Time> {
-        self.queue.deadline(&self.slowest())
+        self.queue.deadline(self.slowest())
     }
 
     /// The notice for an update that is being sent `to` these players, who may answer it within
@@ -155,7 +169,7 @@ impl<A> Arbiter<A> {
         cause: Option<Cause>,
         to: impl IntoIterator<Item = PlayerId>,
     ) -> Notice {
-        let slowest = self.slowest();
+        let slowest = *self.slowest();
         self.queue.offer(now, update, &mut to.into_iter(), &slowest);
         Notice {
             update: Some(update),
@@ -169,13 +183,12 @@ impl<A> Arbiter<A> {
             update: None,
             published: now,
             cause,
-            slowest: self.slowest(),
+            slowest: *self.slowest(),
         }
     }
 
-    fn slowest(&self) -> Slowest {
-        *self
-            .slowest
+    fn slowest(&self) -> &Slowest {
+        self.slowest
             .get_or_init(|| Slowest::among(self.routes.values()))
     }
 }

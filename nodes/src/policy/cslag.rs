@@ -1,6 +1,8 @@
 //! Cheng and Hao's method: order by arrival at the agent, and hold updates so that distance cancels.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
+
+use rustc_hash::FxHashMap;
 
 use super::pending::{Leaf, Pending, Slot};
 use super::queue::{Queue, Ticket};
@@ -50,7 +52,7 @@ impl Behaviour for Cslag {
         Box::new(StampOrder {
             margin: rules.margin,
             waiting: BTreeSet::new(),
-            senders: HashMap::new(),
+            senders: FxHashMap::default(),
             pending: Pending::new(),
             latest_run: Time::MIN,
         })
@@ -60,7 +62,7 @@ impl Behaviour for Cslag {
 struct StampOrder {
     margin: Span,
     waiting: BTreeSet<Ticket>,
-    senders: HashMap<PlayerId, Sender>,
+    senders: FxHashMap<PlayerId, Sender>,
     pending: Pending,
     latest_run: Time,
 }

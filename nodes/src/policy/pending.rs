@@ -3,6 +3,8 @@
 //! Every heartbeat changes who is pending and asks again, so a scan of all players would make a
 //! server's work grow with their square. This tree keeps both to a few steps per level.
 
+use std::cell::Cell;
+
 use crate::{Span, Time};
 
 /// One player, or the extremes of the players under a branch.
@@ -29,6 +31,31 @@ pub(super) struct Pending {
     /// The root is at 1, the children of `i` at `2i` and `2i + 1`, the players in the second half.
     tree: Vec<Leaf>,
     free: Vec<Slot>,
+    /// The last search, until a change may have altered its result.
+    known: Cell<Option<Search>>,
+}
+
+#[derive(Clone, Copy)]
+struct Search {
+    stamp: Time,
+    /// max τ and max W, if anyone is pending.
+    longest: Option<(Span, Span)>,
+}
+
+impl Search {
+    /// Whether a player is pending, and may be the one with the longest τ or W.
+    fn depends_on(self, leaf: Leaf) -> bool {
+        let is_longest = |(timeout, gap_wait)| leaf.timeout >= timeout || leaf.gap_wait >= gap_wait;
+        leaf.heard < self.stamp && self.longest.is_none_or(is_longest)
+    }
+
+    fn survives(self, old: Leaf, new: Leaf) -> bool {
+        let part = |leaf: Leaf| {
+            self.depends_on(leaf)
+                .then_some((leaf.timeout, leaf.gap_wait))
+        };
+        part(old) == part(new)
+    }
 }
 
 impl Pending {
@@ -36,6 +63,7 @@ impl Pending {
         Self {
             tree: vec![NOBODY; 2],
             free: vec![Slot(0)],
+            known: Cell::new(None),
         }
     }
 
@@ -57,7 +85,9 @@ impl Pending {
 
     pub fn change(&mut self, slot: Slot, change: impl FnOnce(Leaf) -> Leaf) {
         let mut at = self.tree.len() / 2 + slot.0;
-        self.tree[at] = change(self.tree[at]);
+        let (old, new) = (self.tree[at], change(self.tree[at]));
+        self.known.get_mut().take_if(|it| !it.survives(old, new));
+        self.tree[at] = new;
         while at > 1 && self.summarise(at / 2) {
             at /= 2;
         }
@@ -65,9 +95,14 @@ impl Pending {
 
     /// max τ + max W over `also` and those not yet heard up to `stamp`, if there are any.
     pub fn longest_wait(&self, stamp: Time, also: Option<Slot>) -> Option<Span> {
+        let known = self.known.get().filter(|known| known.stamp == stamp);
+        let longest = known.map_or_else(|| self.search(1, stamp, None), |it| it.longest);
+        self.known.set(Some(Search { stamp, longest }));
         let also = also.map(|slot| self.tree[self.tree.len() / 2 + slot.0]);
-        let (timeout, gap_wait) =
-            self.search(1, stamp, also.map(|it| (it.timeout, it.gap_wait)))?;
+        let both = longest
+            .into_iter()
+            .chain(also.map(|it| (it.timeout, it.gap_wait)));
+        let (timeout, gap_wait) = both.reduce(|a, b| (a.0.max(b.0), a.1.max(b.1)))?;
         Some(timeout + gap_wait)
     }
 
@@ -121,7 +156,8 @@ mod tests {
         let mut random = rand_pcg::Pcg64::seed_from_u64(1);
         let mut pending = Pending::new();
         let mut players: Vec<(Slot, Leaf)> = Vec::new();
-        for _ in 0..2_000 {
+        let mut stamp = Time::ZERO;
+        for _ in 0..4_000 {
             let leaf = Leaf {
                 heard: Time::from_nanos(random.random_range(0..200)),
                 timeout: Span::from_nanos(random.random_range(0..50)),
@@ -135,7 +171,10 @@ mod tests {
             pending.change(slot, |_| leaf);
             players.push((slot, leaf));
 
-            let stamp = Time::from_nanos(random.random_range(0..20));
+            // Mostly the same stamp again, for which the last search may still hold.
+            if random.random_bool(0.1) {
+                stamp = Time::from_nanos(random.random_range(0..40));
+            }
             let leaves = players.iter().map(|(_, leaf)| leaf);
             let late = leaves.filter(|leaf| leaf.heard < stamp);
             let timeout = late.clone().map(|leaf| leaf.timeout).max();

@@ -1,8 +1,9 @@
 //! No hold on updates: the answers to each run in order of the reaction time that clients report.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use fairlag_net::agenda::Agenda;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::agent::MEMORY;
 use super::queue::{Queue, Ticket};
@@ -44,8 +45,8 @@ pub(super) fn queue_per_update(rules: Rules, shortfall: Shortfall) -> Box<dyn Qu
     Box::new(PerUpdate {
         margin: rules.margin,
         shortfall,
-        routes: HashMap::new(),
-        lanes: HashMap::new(),
+        routes: FxHashMap::default(),
+        lanes: FxHashMap::default(),
         contests: BTreeMap::new(),
         to_forget: VecDeque::new(),
         checks: Agenda::default(),
@@ -70,8 +71,8 @@ impl Behaviour for Reaction {
 struct PerUpdate {
     margin: Span,
     shortfall: Shortfall,
-    routes: HashMap<PlayerId, Route>,
-    lanes: HashMap<PlayerId, Lane>,
+    routes: FxHashMap<PlayerId, Route>,
+    lanes: FxHashMap<PlayerId, Lane>,
     contests: BTreeMap<UpdateId, Contest>,
     to_forget: VecDeque<(Time, UpdateId)>,
     /// When to look again at the front of a player's lane.
@@ -94,7 +95,7 @@ struct Contest {
     /// Who was sent the update, with how long after its key their claim may arrive; slowest last.
     /// The last has neither claimed nor left.
     expected: Vec<(Span, PlayerId)>,
-    excused: HashSet<PlayerId>,
+    excused: FxHashSet<PlayerId>,
 }
 
 impl Contest {

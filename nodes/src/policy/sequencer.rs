@@ -1,20 +1,27 @@
 //! Puts one player's actions back in sequence at their agent.
 
-use std::collections::BTreeMap;
+use std::collections::VecDeque;
 
 use crate::{Span, Time};
 
 pub(super) struct Sequencer<T> {
     next: u64,
-    /// By number, with the stamp AT. Stamps never decrease with the number.
-    waiting: BTreeMap<u64, (Time, T)>,
+    /// In order of their numbers. Stamps never decrease with the number.
+    waiting: VecDeque<Waiting<T>>,
+}
+
+struct Waiting<T> {
+    number: u64,
+    /// AT.
+    stamp: Time,
+    action: T,
 }
 
 impl<T> Sequencer<T> {
     pub fn new(next: u64) -> Self {
         Self {
             next,
-            waiting: BTreeMap::new(),
+            waiting: VecDeque::new(),
         }
     }
 
@@ -23,16 +30,27 @@ impl<T> Sequencer<T> {
         if number < self.next {
             return Err(action);
         }
-        let overtaken_at = self.waiting.range(number..).next();
-        let stamp = overtaken_at.map_or(now, |(_, &(stamp, _))| stamp);
-        self.waiting.entry(number).or_insert((stamp, action));
+        if let Err(at) = self.waiting.binary_search_by_key(&number, |it| it.number) {
+            let stamp = self
+                .waiting
+                .get(at)
+                .map_or(now, |overtaker| overtaker.stamp);
+            self.waiting.insert(
+                at,
+                Waiting {
+                    number,
+                    stamp,
+                    action,
+                },
+            );
+        }
         Ok(())
     }
 
     /// When the first waiting action goes on, if a gap is waited for at most `wait` (W).
     pub fn deadline(&self, wait: Span) -> Option<Time> {
-        let (&number, &(stamp, _)) = self.waiting.first_key_value()?;
-        Some(stamp + wait * i64::from(number != self.next))
+        let first = self.waiting.front()?;
+        Some(first.stamp + wait * i64::from(first.number != self.next))
     }
 
     /// The next action that may go on, with its stamp.
@@ -40,9 +58,18 @@ impl<T> Sequencer<T> {
         if self.deadline(wait)? > now {
             return None;
         }
-        let (number, stamped) = self.waiting.pop_first()?;
-        self.next = number.saturating_add(1);
-        Some(stamped)
+        let first = self.waiting.pop_front()?;
+        rewind_if_empty(&mut self.waiting);
+        self.next = first.number.saturating_add(1);
+        Some((first.stamp, first.action))
+    }
+}
+
+/// Starts again at the front of the buffer. A queue that mostly holds one item would otherwise go
+/// round all of it, and a server has thousands of those to keep in its cache.
+pub(super) fn rewind_if_empty<T>(queue: &mut VecDeque<T>) {
+    if queue.is_empty() {
+        queue.clear();
     }
 }
 

@@ -1,19 +1,21 @@
 //! Internal. Drives nodes in virtual time, where computing takes no time at all.
 
-mod duplicates;
+mod packet;
 pub(crate) mod recovery;
 #[cfg(test)]
 pub(crate) mod tests;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use fairlag_net::agenda::{Agenda, Ticket, Turn};
 use postcard::ser_flavors::Size;
+use rustc_hash::FxHashMap;
 
 use crate::node::{Delivery, Node, NodeId, Output, Traffic};
 use crate::{Span, Time};
-use duplicates::Copies;
+use packet::Header;
+pub use packet::Packet;
 pub use recovery::RoundTrip;
 
 /// Carries packets `P` between nodes. Time never goes back from one call to the next.
@@ -45,9 +47,9 @@ pub struct Simulation<N: Node, W> {
     network: W,
     /// Its tickets are the network's.
     agenda: Agenda<Task<N>>,
-    streams: HashMap<(NodeId, NodeId), Stream<N::Message>>,
+    streams: FxHashMap<(NodeId, NodeId), Stream<N::Message>>,
     /// By sender and receiver.
-    losses: HashMap<(NodeId, NodeId), Losses<N::Message>>,
+    losses: FxHashMap<(NodeId, NodeId), Losses<N::Message>>,
     out: Output<N>,
     counted: Range<Time>,
 }
@@ -72,22 +74,6 @@ enum Task<N: Node> {
     Restart(NodeId, Box<N>),
 }
 
-/// A message on its way.
-#[derive(Clone)]
-pub struct Packet<M> {
-    from: NodeId,
-    to: NodeId,
-    /// Of sender and receiver. A connection does not outlive either.
-    incarnations: (u32, u32),
-    /// Its place in the stream, if it is reliable.
-    place: Option<u64>,
-    /// When it was last sent.
-    sent: Time,
-    bytes: usize,
-    copies: Copies,
-    message: M,
-}
-
 /// Reliable messages that were lost, and that their sender does not yet know to be.
 struct Losses<M> {
     packets: Vec<Packet<M>>,
@@ -100,7 +86,25 @@ struct Losses<M> {
 struct Stream<M> {
     sent: u64,
     delivered: u64,
-    early: BTreeMap<u64, Packet<M>>,
+    early: BTreeMap<u64, (Header, M)>,
+}
+
+impl<M> Stream<M> {
+    /// Gives the message back if it is the next, and otherwise keeps it until it is.
+    fn receive(&mut self, place: u64, message: (Header, M)) -> Option<(Header, M)> {
+        if place != self.delivered {
+            self.early.insert(place, message);
+            return None;
+        }
+        self.delivered += 1;
+        Some(message)
+    }
+
+    /// The next message, if it came early.
+    fn take_next(&mut self) -> Option<(Header, M)> {
+        let message = self.early.remove(&self.delivered)?;
+        self.receive(self.delivered, message)
+    }
 }
 
 type Log<'a, E> = &'a mut dyn FnMut(Time, NodeId, E);
@@ -120,8 +124,8 @@ impl<N: Node, W: Network<Packet<N::Message>>> Simulation<N, W> {
             members: members.collect(),
             network,
             agenda: Agenda::default(),
-            streams: HashMap::new(),
-            losses: HashMap::new(),
+            streams: FxHashMap::default(),
+            losses: FxHashMap::default(),
             out: Output::<N>::default(),
             counted: Time::MIN..Time::MAX,
         };
@@ -178,7 +182,7 @@ impl<N: Node, W: Network<Packet<N::Message>>> Simulation<N, W> {
                 }
             }
             Task::Probe(from, to) => self.probe(now, from, to),
-            Task::Resend(packet) if self.is_connected(&packet) => self.send(now, packet),
+            Task::Resend(packet) if self.is_connected(packet.header()) => self.send(now, packet),
             Task::Resend(_) => {}
             Task::Crash(id) => self.members[id.index()].node = None,
             Task::Restart(id, fresh) => self.replace(now, id, *fresh),
@@ -206,23 +210,27 @@ impl<N: Node, W: Network<Packet<N::Message>>> Simulation<N, W> {
         (of(from), of(to))
     }
 
-    fn is_connected(&self, packet: &Packet<N::Message>) -> bool {
+    fn is_connected(&self, header: Header) -> bool {
         let lives = |id: NodeId| self.members[id.index()].node.is_some();
-        let is_current = packet.incarnations == self.incarnations(packet.from, packet.to);
-        is_current && lives(packet.from) && lives(packet.to)
+        let is_current = header.incarnations == self.incarnations(header.from, header.to);
+        is_current && lives(header.from) && lives(header.to)
     }
 
     fn send(&mut self, now: Time, mut packet: Packet<N::Message>) {
         packet.sent = now;
-        let Packet { from, to, .. } = packet;
-        if let Some(lost) = self.network.push(now, from, to, packet.bytes, packet) {
+        let Header {
+            from, to, bytes, ..
+        } = packet.header();
+        if let Some(lost) = self.network.push(now, from, to, bytes, packet) {
             self.lose(now, lost);
         }
     }
 
     fn lose(&mut self, now: Time, packet: Packet<N::Message>) {
-        let Packet { from, to, .. } = packet;
-        if packet.place.is_none() || packet.copies.has_arrived() {
+        let Header {
+            from, to, place, ..
+        } = packet.header();
+        if place.is_none() || packet.has_arrived() {
             return;
         }
         if let Some(losses) = self.losses.get_mut(&(from, to)) {
@@ -278,26 +286,25 @@ impl<N: Node, W: Network<Packet<N::Message>>> Simulation<N, W> {
     }
 
     fn deliver(&mut self, now: Time, packet: Packet<N::Message>, log: Log<N::Event>) {
-        let Packet { from, to, .. } = packet;
-        if packet.incarnations != self.incarnations(from, to) || !packet.copies.arrive_first() {
+        let (header @ Header { from, to, .. }, sent) = (packet.header(), packet.sent);
+        if header.incarnations != self.incarnations(from, to) {
             return;
         }
+        let Some(message) = packet.arrive() else {
+            return;
+        };
         if self.losses.contains_key(&(from, to)) {
             let round_trip = self.network.round_trip(now, from, to);
             let acknowledged = now + round_trip.mean_acknowledgement_delay();
-            self.notice_losses((from, to), packet.sent, acknowledged, round_trip);
+            self.notice_losses((from, to), sent, acknowledged, round_trip);
         }
-        let Some(place) = packet.place else {
-            return self.step(now, to, Some(packet), log);
+        let Some(place) = header.place else {
+            return self.step(now, to, Some((header, message)), log);
         };
-        self.stream(from, to).early.insert(place, packet);
-        loop {
-            let stream = self.stream(from, to);
-            let Some(packet) = stream.early.remove(&stream.delivered) else {
-                break;
-            };
-            stream.delivered += 1;
-            self.step(now, to, Some(packet), log);
+        let mut next = self.stream(from, to).receive(place, (header, message));
+        while next.is_some() {
+            self.step(now, to, next, log);
+            next = self.stream(from, to).take_next();
         }
     }
 
@@ -305,18 +312,18 @@ impl<N: Node, W: Network<Packet<N::Message>>> Simulation<N, W> {
         &mut self,
         now: Time,
         id: NodeId,
-        input: Option<Packet<N::Message>>,
+        input: Option<(Header, N::Message)>,
         log: Log<N::Event>,
     ) {
         let is_counted = self.counted.contains(&now);
         let member = &mut self.members[id.index()];
         let Some(node) = &mut member.node else { return };
         let local = now + member.clock_offset;
-        if let Some(packet) = input {
+        if let Some((header, message)) = input {
             if is_counted {
-                member.traffic.received(packet.bytes);
+                member.traffic.received(header.bytes);
             }
-            node.receive(local, packet.from, packet.message, &mut self.out);
+            node.receive(local, header.from, message, &mut self.out);
         }
         if node.deadline().is_some_and(|due| due <= local) {
             node.wake(local, &mut self.out);
@@ -331,7 +338,7 @@ impl<N: Node, W: Network<Packet<N::Message>>> Simulation<N, W> {
         for (to, delivery, message) in messages.drain(..) {
             let packet = self.pack(id, to, delivery, message);
             if is_counted {
-                self.members[id.index()].traffic.sent(packet.bytes);
+                self.members[id.index()].traffic.sent(packet.header().bytes);
             }
             self.send(now, packet);
         }
@@ -352,16 +359,14 @@ impl<N: Node, W: Network<Packet<N::Message>>> Simulation<N, W> {
             stream.sent - 1
         });
         let bytes = postcard::serialize_with_flavor(&message, Size::default());
-        Packet {
+        let header = Header {
             from,
             to,
             incarnations: self.incarnations(from, to),
             place,
-            sent: Time::MIN,
             bytes: bytes.expect("counting bytes cannot fail"),
-            copies: Copies::default(),
-            message,
-        }
+        };
+        Packet::new(header, message)
     }
 
     fn set_alarm(&mut self, now: Time, id: NodeId) {
