@@ -59,7 +59,12 @@ pub fn printable(text: &str) -> String {
 }
 
 /// `text` without surrounding space, or the byte-order marks that joined files keep.
+#[inline]
 pub fn trim(text: &str) -> &str {
+    let ends = [text.as_bytes().first(), text.as_bytes().last()];
+    if ends.iter().all(|end| end.is_none_or(u8::is_ascii_graphic)) {
+        return text;
+    }
     text.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}')
 }
 

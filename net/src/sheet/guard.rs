@@ -28,10 +28,15 @@ pub fn guarded(text: &str) -> Cow<'_, str> {
 }
 
 /// A cell without the apostrophes that [`guarded`] adds. Any other apostrophe stays.
+#[inline]
 pub fn unguarded(cell: &str) -> Cow<'_, str> {
-    if !cell.contains('\'') {
-        return cell.into();
+    match cell.bytes().any(|byte| byte == b'\'') {
+        true => without_guards(cell),
+        false => cell.into(),
     }
+}
+
+fn without_guards(cell: &str) -> Cow<'_, str> {
     let texts = parts(cell).map(|part| {
         let text = part.strip_prefix('\'');
         text.filter(|text| needs_guard(text)).unwrap_or(part)

@@ -56,18 +56,23 @@ pub enum Ending {
 
 impl Row {
     /// The cell without surrounding space. Empty beyond the row's end.
+    #[inline]
     pub fn cell(&self, column: usize) -> &str {
         let cell = self.cells.get(column).unwrap_or("");
         let trimmed = text::trim(cell);
         // The CSV reader sees quotes only at the very start of a cell.
-        let quoted = trimmed.strip_prefix('"').and_then(|c| c.strip_suffix('"'));
-        quoted.filter(|_| !cell.starts_with('"')).unwrap_or(trimmed)
+        match (cell.as_bytes(), trimmed.as_bytes()) {
+            ([b'"', ..], _) => trimmed,
+            (_, [b'"', .., b'"']) => &trimmed[1..trimmed.len() - 1],
+            _ => trimmed,
+        }
     }
 
     pub fn cells(&self) -> impl Iterator<Item = &str> {
         (0..self.width()).map(|column| self.cell(column))
     }
 
+    #[inline]
     pub fn width(&self) -> usize {
         self.cells.len()
     }

@@ -23,9 +23,11 @@ pub fn unit_exponent(unit: &str) -> Option<u32> {
 }
 
 /// Whether text has the form, such as `1.23E+15`, to which spreadsheets shorten long numbers.
+#[inline]
 pub fn looks_rounded(text: &str) -> bool {
     let digits = |text: &str| !text.is_empty() && text.bytes().all(|b| b.is_ascii_digit());
-    text.contains('+')
+    text.starts_with(|first: char| first.is_ascii_digit())
+        && text.bytes().any(|byte| byte == b'+')
         && text.split_once("E+").is_some_and(|(mantissa, power)| {
             digits(power) && mantissa.contains(MARKS) && mantissa.split(MARKS).all(digits)
         })
@@ -76,6 +78,9 @@ impl Notation {
 
     /// Takes note of how one of the file's numbers is written.
     pub fn learn(&mut self, text: &str) {
+        if text.bytes().all(|byte| byte.is_ascii_digit()) {
+            return;
+        }
         let readings = readings(text);
         for reading in readings.iter().flatten().filter(|it| it.shortened) {
             self.mantissa = self.mantissa.max(reading.length());

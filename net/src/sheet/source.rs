@@ -30,6 +30,23 @@ impl Source {
     pub fn at_line_start(&self) -> bool {
         matches!(self.last_byte, b'\r' | b'\n')
     }
+
+    /// Ends each line of `bytes` with `\n` alone, and gives how many bytes that leaves.
+    fn mend_line_ends(&mut self, bytes: &mut [u8]) -> usize {
+        if self.last_byte != b'\r' && !bytes.contains(&b'\r') {
+            self.last_byte = *bytes.last().unwrap_or(&self.last_byte);
+            return bytes.len();
+        }
+        let mut kept = 0;
+        for at in 0..bytes.len() {
+            let byte = bytes[at];
+            if (std::mem::replace(&mut self.last_byte, byte), byte) != (b'\r', b'\n') {
+                bytes[kept] = if byte == b'\r' { b'\n' } else { byte };
+                kept += 1;
+            }
+        }
+        kept
+    }
 }
 
 impl Read for Source {
@@ -44,16 +61,15 @@ impl Read for Source {
         while kept == 0 && !self.ended {
             let count = self.inner.read(buffer)?;
             self.ended = count == 0;
-            for at in 0..count {
-                let byte = buffer[at];
-                if (std::mem::replace(&mut self.last_byte, byte), byte) == (b'\r', b'\n') {
-                    continue;
-                }
-                buffer[kept] = if byte == b'\r' { b'\n' } else { byte };
-                self.odd_quotes = buffer[kept] != b'\n' && self.odd_quotes != (byte == b'"');
-                kept += 1;
-            }
+            kept = self.mend_line_ends(&mut buffer[..count]);
         }
+        let last_line = buffer[..kept]
+            .rsplit(|&byte| byte == b'\n')
+            .next()
+            .unwrap_or_default();
+        let quotes = last_line.iter().filter(|&&byte| byte == b'"').count();
+        let began_odd = self.odd_quotes && last_line.len() == kept;
+        self.odd_quotes = began_odd != (quotes % 2 == 1);
         self.row_bytes += kept;
         Ok(kept)
     }

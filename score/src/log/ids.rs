@@ -3,13 +3,15 @@
 use std::collections::HashMap;
 use std::hash::BuildHasher;
 
+use foldhash::fast::RandomState;
+
 /// Numbers ids from 0 as they first appear. All share one buffer, since a log has millions.
 #[derive(Default)]
 pub struct Ids {
     bytes: Vec<u8>,
     ends: Vec<usize>,
     /// By a hash of the id. Where two ids' hashes collide, the later takes the next free key.
-    numbers: HashMap<u32, u32>,
+    numbers: HashMap<u32, u32, RandomState>,
 }
 
 impl Ids {

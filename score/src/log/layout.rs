@@ -16,6 +16,8 @@ const SPACED: &str = "put exactly one space between cells, empty ones too, or us
 pub struct Layout {
     /// By [`Column`]: its position, and the power of ten that turns its unit into nanoseconds.
     found: [Option<(usize, u32)>; NAMES.len()],
+    /// By position.
+    columns: Vec<Option<Column>>,
     notation: Notation,
     /// Of the `value` column, which a log without metrics may use for anything.
     value_notation: Notation,
@@ -121,8 +123,15 @@ impl Layout {
             numeric.push(position);
             sheet.notation(&numeric)
         });
+        let mut columns = vec![None; header.width()];
+        for (column, _) in NAMES {
+            if let Some((position, _)) = found[column as usize] {
+                columns[position] = Some(column);
+            }
+        }
         Ok(Self {
             found,
+            columns,
             notation,
             value_notation,
             spaced: sheet.is_spaced(),
@@ -134,11 +143,7 @@ impl Layout {
 
     /// The column of the line's last cell.
     pub fn last_column(&self, line: &sheet::Row) -> Option<Column> {
-        let last = Some(line.width() - 1);
-        NAMES
-            .into_iter()
-            .map(|(column, _)| column)
-            .find(|&column| self.position(column) == last)
+        *self.columns.get(line.width() - 1)?
     }
 
     pub fn cell<'a>(&self, line: &'a sheet::Row, column: Column) -> &'a str {
@@ -240,8 +245,9 @@ impl Layout {
     }
 
     fn number(&self, line: &sheet::Row, column: Column) -> Result<Option<i64>, Fault> {
-        let filled = self.found[column as usize].filter(|&(at, _)| !line.cell(at).is_empty());
-        let number = filled.map(|(at, exponent)| self.notation.read(line.cell(at), exponent));
+        let cell = self.found[column as usize].map(|(at, exponent)| (line.cell(at), exponent));
+        let filled = cell.filter(|(text, _)| !text.is_empty());
+        let number = filled.map(|(text, exponent)| self.notation.read(text, exponent));
         number
             .transpose()
             .map_err(|problem| self.fault(line, column, problem))
