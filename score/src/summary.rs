@@ -1,6 +1,7 @@
 //! A log's measures cut down to a fixed size, and their means over repeats.
 
 use fairlag_net::Span;
+use serde::{Deserialize, Serialize};
 use statrs::distribution::{Binomial, DiscreteCDF};
 
 use super::{Average, Estimate, Mean, Repeats, Response, Score, Shooting, Standing};
@@ -34,7 +35,7 @@ pub struct Summary {
 }
 
 /// The same for a [`Standing`]. The default is a player whom the log never mentions.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub struct PlayerSummary {
     pub entered: Option<usize>,
     pub participation: Option<f64>,

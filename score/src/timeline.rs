@@ -35,6 +35,13 @@ impl ContestTimeline {
         contests.into_iter().filter_map(|it| Self::of(log, &it))
     }
 
+    /// The one of [`Self::all`] that has this `id`.
+    pub fn named(log: &Log, id: &str) -> Option<Self> {
+        let contests = contest::find(log, &mut LeftOut::default()).contests;
+        let contest = contests.iter().find(|it| log.update_id(it.update) == id);
+        Self::of(log, contest?)
+    }
+
     fn of(log: &Log, contest: &Contest) -> Option<Self> {
         let began = log.causes[contest.update as usize]?.time;
         let claims = || contest.claims.iter();

@@ -21,8 +21,8 @@ pub fn save_figures(store: &Store, figures: &[Figure]) -> Result<()> {
     };
     // The pixels of a figure with many panels take tens of megabytes, so those go one at a time.
     let (large, small): (Vec<_>, Vec<_>) = figures.iter().partition(|it| it.panels.len() > 6);
-    let mut drawn: Vec<_> = small.into_par_iter().map(save).collect();
-    drawn.extend(large.into_iter().map(save));
+    let mut drawn: Vec<_> = large.into_iter().map(save).collect();
+    drawn.par_extend(small.into_par_iter().map(save));
     let drawn = drawn.into_iter().collect::<Result<Vec<_>>>()?;
     let drawn: BTreeSet<_> = drawn.into_iter().flatten().collect();
     store.remove(|name| name.starts_with("figures/") && !drawn.contains(name))

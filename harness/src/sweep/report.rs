@@ -45,7 +45,12 @@ impl<E: Experiment> Report<E> {
             groups.resize(groups.len().max(place + 1), Vec::new());
             groups[place].push(name);
         }
-        let score = |&cell: &&str| E::score(&Saved::open(CellFiles { store, cell }, run.engine)?);
+        let score = |&cell: &&str| {
+            E::score(&Saved {
+                is_alone: run.cells.len() == 1,
+                ..Saved::open(CellFiles { store, cell }, run.engine)?
+            })
+        };
         let mut cells = in_parallel(&groups, |it| in_parallel(it, score).map(Scored::across))?;
         if cells.iter().all(|it| it.study.is_some()) {
             let list = store.path("run.json");
@@ -64,9 +69,13 @@ impl<E: Experiment> Report<E> {
         let mut figures = E::figures(self)?;
         let against_keys = varied::plots(&self.cells()).into_iter();
         figures.extend(against_keys.map(|plot| self.figure(plot)));
-        save_figures(store, &figures)?;
-        let (page, text) = E::present(self, &Tables::new(store, self), figures, in_full)?;
-        page.save(store).map(|()| text)
+        let present = || {
+            let tables = Tables::new(store, self);
+            let (page, text) = E::present(self, &tables, figures.clone(), in_full)?;
+            page.save(store).map(|()| text)
+        };
+        let (drawn, text) = rayon::join(|| save_figures(store, &figures), present);
+        drawn.and(text)
     }
 
     /// Without the studies. Never empty.

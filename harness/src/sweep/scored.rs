@@ -1,5 +1,6 @@
 //! One cell, scored and cut down to what a report shows.
 
+use std::collections::BTreeMap;
 use std::ops::{Deref, DerefMut};
 
 use anyhow::Result;
@@ -17,6 +18,8 @@ pub struct Saved<'a> {
     pub done: Done,
     /// There are none in virtual time.
     pub stalls: Stalls,
+    /// Whether the run has no other play, so that a report can afford to keep its whole log.
+    pub is_alone: bool,
 }
 
 /// What any `cell.json` may say.
@@ -38,6 +41,7 @@ impl<'a> Saved<'a> {
             files,
             done,
             stalls,
+            is_alone: false,
         })
     }
 
@@ -49,7 +53,11 @@ impl<'a> Saved<'a> {
             level: None,
             study: None,
             varied: Vec::new(),
-            done: self.done.clone(),
+            // The lengths of its logs have been checked, and would only take room.
+            done: Done {
+                bytes: BTreeMap::new(),
+                ..self.done.clone()
+            },
             noise: trust::of_lab(&self.stalls, self.done.lab_lost),
             details,
             repeats: Vec::new(),

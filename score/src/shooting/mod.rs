@@ -4,6 +4,8 @@ mod advantage;
 mod measure;
 mod peek;
 
+use serde::{Deserialize, Serialize};
+
 use super::log::{Log, Shots};
 use super::stats::{Estimate, Mean, Repeats, bursts};
 
@@ -12,7 +14,7 @@ use peek::Peek;
 pub(super) use peek::{Peeks, peeker};
 
 /// Of a log, a team or a player. Lengths of time are milliseconds.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Shooting {
     /// Misses included.
     pub shots: usize,
@@ -40,7 +42,7 @@ pub struct Shooting {
 }
 
 /// What the measures could not cover.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 struct Gaps {
     /// Hits by players who log no shots.
     unfired_hits: usize,

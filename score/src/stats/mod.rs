@@ -9,6 +9,7 @@ mod spreads;
 mod tests;
 
 use fairlag_net::Span;
+use serde::{Deserialize, Serialize};
 
 pub use average::Average;
 pub use mean::Mean;
@@ -24,7 +25,7 @@ const NO_VARIANCE: f64 = 1e-24;
 ///
 /// One contest says nothing of a mean's error, so its bounds are then infinite. That is right
 /// for comparisons; print and draw [`Self::interval`] instead.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Estimate {
     pub value: f64,
     pub low: f64,

@@ -1,6 +1,7 @@
 //! The distribution of a run's spreads: the fairness rate, and which of two runs is fairer.
 
 use fairlag_net::Span;
+use serde::{Deserialize, Serialize};
 
 use super::{Average, Estimate};
 
@@ -9,7 +10,7 @@ const INFINITE: Span = Span::from_nanos(i64::MAX);
 
 /// The spreads of one or more contests. One that broke an order, or in which no claim ran,
 /// counts as infinite.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Spreads(Vec<Span>);
 
 impl Spreads {

@@ -13,10 +13,11 @@ mod tests;
 mod timetable;
 
 use anyhow::Result;
-use fairlag_nodes::game::{GameNode, Setup};
+use fairlag_nodes::game::{Event, GameNode, Setup};
 use fairlag_nodes::{Policy, Span};
 use fairlag_score::table::Table;
 
+use crate::engine::{Recording, Scenario};
 use crate::report::{Block, Figure, Look, Page};
 use crate::results::record;
 use crate::sweep::{
@@ -60,10 +61,7 @@ impl Experiment for Contest {
         let spec = account::cell(&builder, &topology.base.network);
         store.write_json(&runner.file("cell.json"), &spec)?;
         let scenario = builder.scenario();
-        let (recording, done) = runner.play::<GameNode, Setup>(&scenario)?;
-        let write =
-            |file: &mut dyn std::io::Write| log::write(&builder, &scenario, &recording, file);
-        store.write_with(&runner.file("events.csv"), write)?;
+        let (recording, done) = play_and_log(&builder, &scenario, runner)?;
         store.write(
             &runner.file("traffic.csv"),
             account::traffic(&scenario, &recording)?,
@@ -134,4 +132,21 @@ impl Experiment for Contest {
     fn comparison(comparison: &Comparison<Self>) -> Option<(Table, Vec<Figure>)> {
         Some(report::comparison(comparison))
     }
+}
+
+/// Plays the scenario, and saves its `events.csv`.
+fn play_and_log(
+    builder: &ScenarioBuilder,
+    scenario: &Scenario<Setup>,
+    runner: &Runner,
+) -> Result<(Recording<Event>, record::Done)> {
+    let name = runner.file("events.csv");
+    if runner.lab().is_none() && log::can_stream(builder) {
+        let recording = log::simulate_into(builder, scenario, runner, &name)?;
+        return Ok((recording, record::Done::default()));
+    }
+    let (recording, done) = runner.play::<GameNode, Setup>(scenario)?;
+    let write = |file: &mut dyn std::io::Write| log::write(builder, scenario, &recording, file);
+    runner.store().write_with(&name, write)?;
+    Ok((recording, done))
 }

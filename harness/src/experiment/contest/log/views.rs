@@ -19,10 +19,15 @@ struct Viewer {
 }
 
 impl Views {
-    /// None in the paper's experiment, where everyone sees everything.
+    /// Not in the paper's experiment, where everyone sees everything.
+    pub fn are_needed(builder: &ScenarioBuilder) -> bool {
+        builder.placement.regions.len() > 1 || builder.game.workload.tanks.is_some()
+    }
+
+    /// None unless they are needed.
     pub fn of(builder: &ScenarioBuilder, recording: &Recording<Event>) -> Option<Self> {
         let (workload, timetable) = (&builder.game.workload, &builder.timetable);
-        if builder.placement.regions.len() == 1 && workload.tanks.is_none() {
+        if !Self::are_needed(builder) {
             return None;
         }
         let viewers = builder.placement.players.iter().map(|player| Viewer {

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use fairlag_nodes::Span;
 use fairlag_score::{Estimate, Log, Repeats, Score};
+use serde::{Deserialize, Serialize};
 
 use crate::results::record::Seat;
 
@@ -13,7 +14,7 @@ const BANDS: usize = 4;
 /// Chances count as equal if no group's share of the wins is further than this from its due.
 pub const TOLERANCE: f64 = 0.1;
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Groups {
     /// One for each delay, from the nearest up.
     pub by_delay: Vec<Group>,
@@ -28,7 +29,7 @@ pub struct Groups {
 }
 
 /// Its shares are of the contests that have a winner.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Group {
     /// Present in a group by server. Users' text.
     pub server: Option<String>,
@@ -86,9 +87,9 @@ impl Groups {
     }
 
     /// One for a cell's repeats, of which there is at least one.
-    pub fn across(repeats: &[&Self]) -> Self {
+    pub fn across(repeats: &[Self]) -> Self {
         let pool = |list: fn(&Self) -> &[Group]| {
-            let pooled = list(repeats[0]).iter().enumerate().map(|(index, first)| {
+            let pooled = list(&repeats[0]).iter().enumerate().map(|(index, first)| {
                 let each = repeats.iter().filter_map(|it| list(it).get(index));
                 let each: Vec<_> = each.collect();
                 Group {

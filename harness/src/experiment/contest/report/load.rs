@@ -11,7 +11,7 @@ use super::groups::Groups;
 use super::scored::{Details, Gap, Scored};
 use super::world::World;
 use crate::results::record::{Cell, Seat};
-use crate::sweep::{Saved, trust, words};
+use crate::sweep::{Saved, Spooled, trust, words};
 
 pub fn score(saved: &Saved) -> Result<Scored> {
     let Saved { files, stalls, .. } = saved;
@@ -57,7 +57,8 @@ pub fn score(saved: &Saved) -> Result<Scored> {
     }
     scored.disturbed = disturbed;
     scored.world = world.transpose()?;
-    scored.cheaters = cheaters(log, &seats).map(Box::new);
+    scored.cheaters = cheaters(&mut log, &seats).map(Box::new);
+    scored.kept_log = saved.is_alone.then(|| log.into());
     Ok(scored)
 }
 
@@ -84,6 +85,7 @@ pub fn like(original: &Scored, log: &Log) -> Scored {
 /// All that follows from the score of a log, or of a part of it.
 fn details(cell: &Cell, seats: &Arc<[Seat]>, log: &Log, score: Score) -> Details {
     let player = |seat: &Seat| score.player(&seat.name).map(PlayerSummary::of);
+    let players = seats.iter().map(|it| player(it).unwrap_or_default());
     let teams = score.teams.iter();
     let teams = teams.map(|it| (it.name.clone(), PlayerSummary::of(it)));
     Details {
@@ -93,16 +95,14 @@ fn details(cell: &Cell, seats: &Arc<[Seat]>, log: &Log, score: Score) -> Details
         claim_response: score.claim_response.as_ref().map(|it| it.mean.average()),
         disturbed: 0,
         without_disturbed: None,
-        groups: Groups::of(seats, log, &score),
-        players: seats
-            .iter()
-            .map(|it| player(it).unwrap_or_default())
-            .collect(),
-        teams: teams.collect(),
+        groups: Spooled::new(Groups::of(seats, log, &score)),
+        players: Spooled::new(players.collect()),
+        teams: Spooled::new(teams.collect()),
         cheaters: None,
         gap: gap(seats, &score),
         world: None,
-        spreads: score.spreads.into_iter().collect(),
+        kept_log: None,
+        spreads: Spooled::new(score.spreads.into_iter().collect()),
     }
 }
 
@@ -120,12 +120,12 @@ fn gap(seats: &[Seat], score: &Score) -> Option<Gap> {
     })
 }
 
-fn cheaters(mut log: Log, seats: &[Seat]) -> Option<PlayerSummary> {
+fn cheaters(log: &mut Log, seats: &[Seat]) -> Option<PlayerSummary> {
     seats.iter().find(|seat| seat.cheats)?;
     for seat in seats {
         log.assign_team(&seat.name, if seat.cheats { "cheats" } else { "honest" });
     }
-    let teams = Score::of(&log).teams;
+    let teams = Score::of(log).teams;
     teams
         .iter()
         .find(|team| team.name == "cheats")

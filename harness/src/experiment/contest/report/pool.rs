@@ -7,44 +7,53 @@ use fairlag_score::{PlayerSummary, Repeats, Summary};
 use super::groups::Groups;
 use super::scored::{Details, Gap, Scored};
 use super::world::World;
-use crate::sweep::distinct;
+use crate::sweep::{Spooled, distinct};
 
 pub fn pool(repeats: &mut [Scored]) -> Details {
     let (first, each) = (&repeats[0], || repeats.iter());
-    let player =
-        |seat| PlayerSummary::across(each().filter_map(|it| it.players.get(seat).copied()));
-    let teams = || each().flat_map(|it| &it.teams);
+    let played: Vec<_> = each().map(|it| it.players.read()).collect();
+    let player = |seat| PlayerSummary::across(played.iter().filter_map(|it| it.get(seat).copied()));
+    let players: Vec<_> = (0..first.seats.len()).map(player).collect();
+    let shares = players.iter().filter_map(|it| it.participation);
+    let summary = Summary {
+        participation: shares.reduce(f64::min),
+        ..Summary::across(each().map(|it| &it.summary))
+    };
+    let groups: Vec<_> = each().map(|it| it.groups.read()).collect();
+    let teams: Vec<_> = each().flat_map(|it| it.teams.read()).collect();
     let team = |name: &String| {
-        let own = teams().filter(|team| &team.0 == name).map(|team| team.1);
+        let own = teams
+            .iter()
+            .filter(|team| &team.0 == name)
+            .map(|team| team.1);
         (name.clone(), PlayerSummary::across(own))
     };
-    let names = distinct(teams().map(|team| &team.0));
+    let names = distinct(teams.iter().map(|team| &team.0));
     let cheaters = || each().filter_map(|it| it.cheaters.as_deref().copied());
     let undisturbed = || Scored::across(each().map(|it| it.undisturbed().clone()).collect());
-    let mut pooled = Details {
+    let pooled = Details {
         cell: first.cell.clone(),
         seats: Arc::clone(&first.seats),
-        summary: Summary::across(each().map(|it| &it.summary)),
-        spreads: Vec::new(),
+        summary,
+        spreads: Spooled::new(each().flat_map(|it| it.spreads.read()).collect()),
         claim_response: Repeats(repeats).average(|it| it.claim_response),
         disturbed: Repeats(repeats).total(|it| it.disturbed),
         without_disturbed: each()
             .any(|it| it.disturbed > 0)
             .then(|| undisturbed().into()),
-        groups: Groups::across(&each().map(|it| &it.groups).collect::<Vec<_>>()),
-        players: (0..first.seats.len()).map(player).collect(),
-        teams: names.into_iter().map(team).collect(),
+        groups: Spooled::new(Groups::across(&groups)),
+        players: Spooled::new(players),
+        teams: Spooled::new(names.into_iter().map(team).collect()),
         cheaters: cheaters()
             .next()
             .map(|_| PlayerSummary::across(cheaters()).into()),
         gap: gap(repeats),
         world: World::across(&each().flat_map(|it| &it.world).collect::<Vec<_>>()),
+        kept_log: None,
     };
-    let shares = pooled.players.iter().filter_map(|it| it.participation);
-    pooled.summary.participation = shares.reduce(f64::min);
+    // Each repeat keeps no more in memory than its row of a summary needs.
     for repeat in repeats.iter_mut().map(|it| &mut it.details) {
-        pooled.spreads.extend(std::mem::take(&mut repeat.spreads));
-        (repeat.players, repeat.teams, repeat.without_disturbed) = Default::default();
+        repeat.without_disturbed = None;
         if let Some(world) = &mut repeat.world {
             world.regions = Vec::new();
         }

@@ -1,20 +1,21 @@
 //! One cell, scored and cut down to what the report shows.
 
+use std::path::Path;
 use std::sync::Arc;
 
+use anyhow::Result;
 use fairlag_nodes::Span;
-use fairlag_score::{Average, Estimate, PlayerSummary, Repeats, Spreads, Summary};
+use fairlag_score::{Average, Clocks, Estimate, Log, PlayerSummary, Repeats, Spreads, Summary};
 
 use super::groups::Groups;
 use super::world::World;
 use crate::experiment::contest::Contest;
 use crate::results::record::{Cell, Seat, Study};
-use crate::sweep::{self, Cells, Measure, Row, Value};
+use crate::sweep::{self, Cells, Measure, Row, Spooled, Value};
 
 pub type Scored = sweep::Scored<Contest>;
 
-/// With repeats, its counts are totals over them and its measures are means. Each repeat then keeps
-/// no more than its row of a summary needs.
+/// With repeats, its counts are totals over them and its measures are means.
 #[derive(Clone)]
 pub struct Details {
     /// Its `players` have moved to `seats`, and its `varied` to the [`Scored`].
@@ -22,19 +23,21 @@ pub struct Details {
     pub seats: Arc<[Seat]>,
     pub summary: Summary,
     /// One for each repeat that has contests.
-    pub spreads: Vec<Spreads>,
+    pub spreads: Spooled<Vec<Spreads>>,
     pub claim_response: Option<Average>,
     pub disturbed: usize,
     /// The same cell without its disturbed contests, if it has any.
     pub without_disturbed: Option<Box<Scored>>,
-    pub groups: Groups,
+    pub groups: Spooled<Groups>,
     /// One for each seat.
-    pub players: Vec<PlayerSummary>,
-    pub teams: Vec<(String, PlayerSummary)>,
+    pub players: Spooled<Vec<PlayerSummary>>,
+    pub teams: Spooled<Vec<(String, PlayerSummary)>>,
     /// All who cheat, as one side.
     pub cheaters: Option<Box<PlayerSummary>>,
     pub gap: Option<Gap>,
     pub world: Option<World>,
+    /// Kept if the run has no other, which saves reading it again.
+    pub kept_log: Option<Arc<Log>>,
 }
 
 /// The mean response of the first server's nearest player less that of its farthest.
@@ -52,6 +55,15 @@ impl Scored {
             .with("policy", &*self.cell.policy)
             .with("budget_ms", self.cell.budget.map(Span::millis))
             .with("max_delay_ms", self.level().millis())
+    }
+
+    /// Its event log, or that of its first repeat, in the run that is saved in `directory`.
+    pub fn log(&self, directory: &Path) -> Result<Arc<Log>> {
+        if let Some(log) = &self.kept_log {
+            return Ok(Arc::clone(log));
+        }
+        let events = directory.join(format!("cells/{}/events.csv", self.name));
+        Ok(Log::read(&[events], Clocks::Shared)?.into())
     }
 
     /// Its measures over the contests that no stall disturbed.
@@ -114,9 +126,10 @@ impl Scored {
         self.summary.complete.map(|share| share.value)
     }
 
-    /// The fairness rate.
-    pub fn rate(&self, theta: Span) -> Option<Estimate> {
-        Repeats(&self.spreads).rate(theta)
+    /// The fairness rate, as a function of θ.
+    pub fn rate(&self) -> impl Fn(Span) -> Option<Estimate> + use<> {
+        let spreads = self.spreads.read();
+        move |theta| Repeats(&spreads).rate(theta)
     }
 
     /// Our mean response less theirs.
@@ -131,7 +144,7 @@ impl Scored {
 
     /// A = P(our spread < theirs).
     pub fn fairer_than(&self, other: &Self) -> Option<Estimate> {
-        Repeats(&self.spreads).fairer_than(&Repeats(&other.spreads))
+        Repeats(&self.spreads.read()).fairer_than(&Repeats(&other.spreads.read()))
     }
 }
 

@@ -22,9 +22,8 @@ pub fn save(tables: &Tables, report: &Report, verdicts: &Verdicts) -> Result<()>
         tables.per_cell("repeats.csv", all, up_to(|it| it.repeats.len()), repeat)?;
     }
     tables.per_cell("fairness.csv", cells, rates, rate)?;
-    tables.per_cell("players.csv", cells, up_to(|it| it.seats.len()), player)?;
-    tables.per_cell("teams.csv", cells, |it| it.teams.clone(), team)?;
-    let groups = |it: &Scored| [it.groups.few_by_delay(), &it.groups.by_server].concat();
+    tables.per_cell("players.csv", cells, players, player)?;
+    tables.per_cell("teams.csv", cells, |it| it.teams.read(), team)?;
     tables.per_cell("wins.csv", cells, groups, group)?;
     if cells[0].world.is_some() {
         tables.per_cell(
@@ -56,10 +55,9 @@ fn repeat(scored: &Scored, index: Option<usize>) -> Row {
 }
 
 fn rates(scored: &Scored) -> Vec<(Span, Estimate)> {
-    let thetas = columns::thetas(Repeats(&scored.spreads).widest());
-    thetas
-        .map_while(|it| Some((it, scored.rate(it)?)))
-        .collect()
+    let thetas = columns::thetas(Repeats(&scored.spreads.read()).widest());
+    let rate = scored.rate();
+    thetas.map_while(|it| Some((it, rate(it)?))).collect()
 }
 
 fn rate(scored: &Scored, at: Option<(Span, Estimate)>) -> Row {
@@ -72,9 +70,13 @@ fn rate(scored: &Scored, at: Option<(Span, Estimate)>) -> Row {
         .with("trust", scored.trust())
 }
 
-fn player(scored: &Scored, index: Option<usize>) -> Row {
-    let (seat, standing) = index
-        .map(|it| (&scored.seats[it], scored.players[it]))
+fn players(scored: &Scored) -> Vec<(usize, PlayerSummary)> {
+    scored.players.read().into_iter().enumerate().collect()
+}
+
+fn player(scored: &Scored, player: Option<(usize, PlayerSummary)>) -> Row {
+    let (seat, standing) = player
+        .map(|(index, standing)| (&scored.seats[index], standing))
         .unzip();
     let standing = standing.unwrap_or_default();
     (scored.row().with("player", seat.map(|seat| &*seat.name)))
@@ -93,6 +95,11 @@ fn team(scored: &Scored, team: Option<(String, PlayerSummary)>) -> Row {
         .with_all(STANDING, &standing)
         .with("trust", scored.trust())
         .with("participation", standing.participation)
+}
+
+fn groups(scored: &Scored) -> Vec<Group> {
+    let groups = scored.groups.read();
+    [groups.few_by_delay(), &groups.by_server].concat()
 }
 
 fn group(scored: &Scored, group: Option<Group>) -> Row {

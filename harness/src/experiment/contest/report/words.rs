@@ -27,7 +27,7 @@ fn low_participation(scored: &Scored) -> Option<f64> {
 
 /// Names the players who missed many contests, if any did.
 pub fn absences(scored: &Scored) -> Option<String> {
-    let players = scored.seats.iter().zip(&scored.players);
+    let players = scored.seats.iter().zip(scored.players.read());
     let absent = players.filter_map(|(seat, player_summary)| {
         let share = player_summary
             .participation

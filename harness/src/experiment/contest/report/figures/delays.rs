@@ -3,7 +3,6 @@
 use std::path::Path;
 
 use anyhow::Result;
-use fairlag_score::{Clocks, Log};
 
 use super::{Cells, Plot};
 use crate::report::DelayPanels;
@@ -15,8 +14,7 @@ pub(super) fn plot<'a>(directory: &Path, cells: &Cells<'a>) -> Result<Option<Plo
     let Some(&scored) = fifo.or(cells.first()) else {
         return Ok(None);
     };
-    let events = directory.join(format!("cells/{}/events.csv", scored.name));
-    let log = Log::read(&[events], Clocks::Shared)?;
+    let log = scored.log(directory)?;
     let repeat = scored.repeats.first().map_or("", |_| " The first repeat.");
     Ok(DelayPanels::of(&log).map(|drawn| Plot {
         name: DelayPanels::NAME.to_owned(),

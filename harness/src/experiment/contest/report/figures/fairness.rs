@@ -74,18 +74,21 @@ pub fn fairness_panel(series: Vec<Series>) -> Panel {
 /// A cell's fairness rate from 0 to `limit`.
 pub fn curve(name: &str, scored: &Scored, look: Option<Look>, limit: Span) -> Series {
     const STEPS: i64 = 250;
+    let rate = scored.rate();
     let points = (0..=STEPS).filter_map(|step| {
         let theta = limit / STEPS * step;
-        Some(Point::new(theta.millis(), scored.rate(theta)?))
+        Some(Point::new(theta.millis(), rate(theta)?))
     });
     Series::new(scored.with_caveats(name), Trace::Curve, points).look(look)
 }
 
 /// A round θ by which every curve has all but levelled off. A stray contest does not stretch it.
 pub fn theta_limit(cells: &Cells) -> Span {
+    let rates: Vec<_> = cells.iter().map(|scored| scored.rate()).collect();
     let settled = |&theta: &Span| {
-        let rates = |scored: &&Scored| scored.rate(theta).zip(scored.rate(FOREVER));
-        let mut all = cells.iter().filter_map(rates);
+        let mut all = rates
+            .iter()
+            .filter_map(|rate| rate(theta).zip(rate(FOREVER)));
         all.all(|(here, at_last)| here.value >= 0.98 * at_last.value)
     };
     let decade = |power| {

@@ -77,7 +77,10 @@ pub(super) fn by_player<'a>(cells: &Cells<'a>) -> Option<Plot<'a>> {
     let series = |seat: &Seat| {
         let points = budgets.iter().filter_map(|scored| {
             let index = scored.seats.iter().position(|it| it.name == seat.name)?;
-            scored.point(scored.cell.budget?.millis(), scored.players[index].response)
+            scored.point(
+                scored.cell.budget?.millis(),
+                scored.players.read()[index].response,
+            )
         });
         let name = format!("{}, {} away", seat.name, words::millis(seat.delay));
         Series::new(name, Trace::Line, points)

@@ -18,7 +18,7 @@ pub(super) fn plots<'a>(all: &Cells<'a>) -> Vec<Plot<'a>> {
 
 /// None unless players in different places had contests.
 fn wins<'a>(along: &Along<'a>) -> Option<Plot<'a>> {
-    let most = |scored: &Scored| scored.groups.by_excess().last()?.excess;
+    let most = |scored: &Scored| scored.groups.read().by_excess().last()?.excess;
     along.cells.iter().find_map(|scored| most(scored))?;
     let label = "Share of wins less due share";
     let panel = |cells: &Cells| along.panel(cells, label, &[0.0, TOLERANCE], [("", most)]);

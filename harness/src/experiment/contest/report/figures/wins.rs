@@ -12,14 +12,15 @@ type Share = fn(&Group) -> Option<Estimate>;
 pub(super) fn plot<'a>(cells: &Cells<'a>) -> Option<Plot<'a>> {
     let cells = cells
         .one_for_each_policy()
-        .only(|it| !it.groups.by_excess().is_empty());
+        .only(|it| !it.groups.read().by_excess().is_empty());
     let level = words::millis(cells.first()?.level());
-    let groups = cells.iter().flat_map(|scored| scored.groups.telling());
+    let telling = |scored: &&Scored| scored.groups.read().telling().to_vec();
+    let groups = cells.iter().flat_map(telling);
     // The same on every panel's axis.
     let heights = groups.flat_map(|it| [it.wins.map(|wins| wins.high), it.due]);
     let heights: Vec<_> = heights.flatten().chain([0.0]).collect();
     let panel = |scored: &&Scored| {
-        let groups = scored.groups.telling();
+        let groups = telling(scored);
         let bars = |name, family, variant, share: Share| {
             let bar = |(at, group)| scored.point(at as f64, share(group));
             Series::new(name, Trace::Bars, groups.iter().enumerate().filter_map(bar))

@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::Result;
 use fairlag_nodes::Time;
 use fairlag_score::table::fixed;
-use fairlag_score::{Clocks, ContestTimeline, Log, Part};
+use fairlag_score::{ContestTimeline, Part};
 
 use super::super::cells::Cells;
 use super::super::scored::Scored;
@@ -30,10 +30,6 @@ pub fn blocks(directory: &Path, judged: &Cells) -> Result<Vec<Block>> {
     if shown.len() > MOST_RACES {
         shown.drain(MOST_RACES - 1..shown.len() - 1);
     }
-    let read = |scored: &Scored| {
-        let events = directory.join(format!("cells/{}/events.csv", scored.name));
-        Log::read(&[events], Clocks::Shared)
-    };
     let outcomes = |scored: &&Scored| -> Result<Outcomes> {
         let outcome = |timeline: ContestTimeline| {
             (
@@ -41,7 +37,9 @@ pub fn blocks(directory: &Path, judged: &Cells) -> Result<Vec<Block>> {
                 (timeline.began, timeline.quickest_won()),
             )
         };
-        Ok(ContestTimeline::all(&read(scored)?).map(outcome).collect())
+        Ok(ContestTimeline::all(&*scored.log(directory)?)
+            .map(outcome)
+            .collect())
     };
     let outcomes = shown.iter().map(outcomes).collect::<Result<Vec<_>>>()?;
     let Some((id, rule)) = choose(&shown, &outcomes) else {
@@ -49,7 +47,7 @@ pub fn blocks(directory: &Path, judged: &Cells) -> Result<Vec<Block>> {
     };
     let mut timelines = Vec::new();
     for &scored in &shown {
-        let timeline = ContestTimeline::all(&read(scored)?).find(|timeline| timeline.id == id);
+        let timeline = ContestTimeline::named(&*scored.log(directory)?, id);
         timelines.extend(timeline.map(|timeline| (scored, timeline)));
     }
 

@@ -31,7 +31,7 @@ pub fn judge(all: &Cells) -> Vec<Verdict> {
 
 fn of(scored: &Scored) -> Verdict {
     let id = format!("equal-chances-{}", scored.cell.policy);
-    let groups = &scored.groups;
+    let groups = &scored.groups.read();
     let judged = |group| Finding::chances(scored, group);
     // Of the other groups there may be hundreds, so only a few that do not hold are worth a line.
     let single = groups.by_delay.iter().filter(|_| !groups.bands.is_empty());
