@@ -2,40 +2,75 @@
 
 import random
 import re
+import shutil
 import statistics
 from pathlib import Path
 
-from common import FAIRLAG, cost, output, rows, show
+from common import FAIRLAG, Cost, Word, cost, first_release, output, rows, show
 
 SIMULATED = ("--engine", "sim")
+ROUNDS = 3
+
+
+def costs_in_turn(runs: list[tuple[Path, list[Word]]], out: Path) -> list[Cost]:
+    """Each program with its arguments, in turn and into a fresh `out`. Gives each one's medians."""
+    spent: list[list[Cost]] = [[] for _ in runs]
+    for _ in range(ROUNDS):
+        for own, (program, arguments) in zip(spent, runs, strict=True):
+            shutil.rmtree(out, ignore_errors=True)
+            own.append(cost(*arguments, "--out", out, program=program))
+    return [
+        Cost(
+            statistics.median(it.seconds for it in own),
+            statistics.median(it.megabytes for it in own),
+        )
+        for own in spent
+    ]
 
 
 def simulator(scratch: Path) -> None:
-    spent = cost("run", "paper", *SIMULATED, "--out", scratch / "paper-sim")
-    body = [["The paper's 16 cells, with their report", *spent.described(), ""]]
-    # The paper's network, with each player multiplied. Both runs have as many claims.
-    for players, contests in ((100, 1000), (1000, 100)):
-        topology, out = scratch / "crowd.toml", scratch / f"crowd-{players}"
-        crowd = rf"\1 count = {players // 20},"
-        topology.write_text(re.sub(r'(name = "[^"]+",)', crowd, output(FAIRLAG, "init", "paper")))
-        one_cell = ("--policies", "cslag", "--budgets", "150ms", "--max-delays", "25ms")
-        spent = cost("run", topology, *SIMULATED, *one_cell, "--contests", contests, "--out", out)
+    out, body = scratch / "simulated", []
+
+    def compare(name: str, *arguments: Word) -> None:
+        programs = (first_release(), FAIRLAG)
+        first, ours = costs_in_turn([(it, ["run", *arguments, *SIMULATED]) for it in programs], out)
+        ratio = f"{first.seconds / ours.seconds:.2f}"
+        body.append([name, *first.described(), *ours.described(), ratio, ""])
+
+    compare("The paper's 16 cells, with their report", "paper")
+    # The paper's network, with each player multiplied. All runs have about as many claims.
+    paper = output(first_release(), "init", "paper")
+    one_cell = ("--policies", "cslag", "--budgets", "150ms", "--max-delays", "25ms")
+    for players, contests in ((100, 1000), (300, 333), (1000, 100)):
+        topology = scratch / "crowd.toml"
+        topology.write_text(re.sub(r'(name = "[^"]+",)', rf"\1 count = {players // 20},", paper))
+        name = f"cslag, {players} players, {contests} contests"
+        compare(name, topology, *one_cell, "--contests", contests)
         (traffic,) = out.glob("cells/*/traffic.csv")
-        messages = sum(int(row["messages_in"]) for row in rows(traffic))
-        each = f"{spent.seconds / messages * 1e6:.2f} µs"
-        body.append([f"cslag, {players} players, {contests} contests", *spent.described(), each])
-    show("The simulator", ["Run", "Time", "Memory", "For each message"], body)
+        body[-1][-1] = f"{sum(int(row['messages_in']) for row in rows(traffic)):,}"
+    header = ["Run", "First release", "Memory", "This build", "Memory", "Times as fast", "Messages"]
+    show(f"The simulator: medians of {ROUNDS} runs", header, body)
 
 
 def sweeps(scratch: Path) -> None:
     output(FAIRLAG, "run", "paper", *SIMULATED, "--out", scratch / "paper-sim")
-    body = [["report, on the paper's 16 cells", *cost("report", scratch / "paper-sim").described()]]
-    for cells in (100, 1000):
+    report = cost("report", scratch / "paper-sim")
+    show("A report", ["Run", "Time", "Memory"], [["the paper's 16 cells", *report.described()]])
+
+    def sweep(program: Path, cells: int) -> Cost:
         budgets = ",".join(f"{100 + step / 10}ms" for step in range(cells))
-        sweep = ("--policies", "cslag", "--max-delays", "25ms", "--budgets", budgets)
-        spent = cost("run", "paper", *SIMULATED, *sweep, "--out", scratch / f"sweep-{cells}")
-        body.append([f"{cells} simulated cells of 200 contests", *spent.described()])
-    show("Reports and sweeps", ["Run", "Time", "Memory"], body)
+        flags = ("--policies", "cslag", "--max-delays", "25ms", "--budgets", budgets)
+        out = scratch / "sweep"
+        shutil.rmtree(out, ignore_errors=True)
+        return cost("run", "paper", *SIMULATED, *flags, "--out", out, every=0.005, program=program)
+
+    body = []
+    for name, program in (("First release", first_release()), ("This build", FAIRLAG)):
+        few, many = sweep(program, 100), sweep(program, 1000)
+        ratio = f"{many.megabytes / few.megabytes:.2f}"
+        body.append([name, *few.described(), *many.described(), ratio])
+    header = ["Program", "100 cells", "Memory", "1,000 cells", "Memory", "Ratio of memory"]
+    show("Simulated sweeps, with 200 contests a cell", header, body)
 
 
 def tiled_world(columns: int, rows_: int, seed: int) -> str:
