@@ -31,9 +31,7 @@ def build_load() -> str:
     chosen = ("--manifest-path", manifest, "--workspace", "--bench", "game")
     printed = output(cargo, "bench", "--locked", *chosen, "--no-run", "--message-format=json")
     built = [json.loads(line) for line in printed.splitlines()]
-    return next(
-        str(it["executable"]) for it in built if it.get("target", {}).get("name") == "game"
-    )
+    return next(str(it["executable"]) for it in built if it.get("target", {}).get("name") == "game")
 
 
 def play(scratch: Path, fairlag: Path, load: str, players: int) -> Figures:

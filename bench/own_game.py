@@ -46,7 +46,7 @@ def jobs(scratch: Path) -> None:
     subprocess.run([FAIRLAG, "init", "game"], cwd=directory, capture_output=True, check=True)
     body = []
     for count in ("1", "2"):
-        command = [FAIRLAG, "test", "game.toml", "--repeats", "2", "--jobs", count, "--out", count]
+        command = (FAIRLAG, "test", "game.toml", "--repeats", "2", "--jobs", count, "--out", count)
         start = time.perf_counter()
         done = subprocess.run(command, cwd=directory, capture_output=True, text=True, check=False)
         took = time.perf_counter() - start
