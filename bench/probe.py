@@ -69,10 +69,12 @@ def datagrams(address: str, server: str) -> dict[str, float]:
 
 
 def tcp(address: str, server: str) -> dict[str, float]:
-    usual = received(address, "-O", "1")
+    # The lab's hosts do not take the machine's congestion control, as those of the other links do.
+    flags = ("--omit", "1", "--congestion", "cubic")
+    usual = received(address, *flags)
     for process in (server, str(os.getpid())):
         widen_tcp_buffers(process)
-    wide = received(address, "-O", "1", "-p", "5202")
+    wide = received(address, *flags, "-p", "5202")
     return {"usual": usual["bits_per_second"] / 1e6, "wide": wide["bits_per_second"] / 1e6}
 
 
