@@ -87,13 +87,10 @@ impl Measured {
         };
         let is_ring = matches!(spec.study, Study::Ring(_));
         let has_views = spec.design != "client-server" && !is_ring;
-        let (findings, (responses, actions)) = rayon::join(
-            || has_views.then(|| invariants::check(rows, &spec)),
-            || {
-                let actions = Actions::of(rows, spec.end);
-                (actions.responses(rows, &spec), actions)
-            },
-        );
+        // The checker's memory is free again before the actions take theirs.
+        let findings = has_views.then(|| invariants::check(rows, &spec));
+        let actions = Actions::of(rows, spec.end);
+        let responses = actions.responses(rows, &spec);
 
         let ring = rings::Ring::at_end(rows);
         let is_undisturbed = !is_ring && spec.study != Study::Faults;
