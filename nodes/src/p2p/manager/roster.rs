@@ -135,7 +135,8 @@ impl Roster {
             }
         } else if !residents.is_empty() {
             agents.extend(residents.iter().map(|it| it.member));
-        } else if view.donor.as_ref().is_some_and(is_unknown) {
+        } else if view.donor.as_ref().is_some_and(is_unknown) && view.agents.iter().any(is_fit) {
+            // Only an area with agents greets its neighbours, and so can wait to hear of its donor.
             agents.extend(view.agents.iter().copied().filter(is_fit));
             donor = view.donor;
         } else {

@@ -213,6 +213,16 @@ fn no_schedule_of_faults_breaks_an_invariant() {
     none_breaks_an_invariant(designs().zip(seeds));
 }
 
+/// In these an area's last borrowed agent retires before its manager has heard of the donor.
+#[test]
+fn an_area_that_has_lost_its_borrowed_agents_finds_another_donor() {
+    none_breaks_an_invariant(
+        [193, 6017]
+            .map(|it| (Design::Durable, it..it + 1))
+            .into_iter(),
+    );
+}
+
 /// `sma-durable`, or else `DESIGN`, plays all the schedules. Without `DESIGN` the other designs
 /// play the first tenth.
 #[test]
