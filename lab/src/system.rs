@@ -18,6 +18,15 @@ pub fn monotonic() -> Time {
     Time::from_nanos(now.expect("Linux has this clock").num_nanoseconds())
 }
 
+/// Gives freed memory back to the kernel. glibc would keep it for the thread that had it.
+pub fn release_free_memory() {
+    // SAFETY: the call takes no pointer, and may be made at any time.
+    #[cfg(target_env = "gnu")]
+    unsafe {
+        libc::malloc_trim(0);
+    }
+}
+
 /// Real-time priorities. Packets must move before nodes can act on them.
 #[derive(Clone, Copy)]
 pub enum Priority {

@@ -38,6 +38,8 @@ impl<E: Experiment> Report<E> {
 
     /// Each log is dropped as soon as it is scored.
     pub(super) fn load(store: &Store, run: &record::Run) -> Result<Self> {
+        // Other threads may score the cells than have simulated them.
+        fairlag_lab::system::release_free_memory();
         let mut groups: Vec<Vec<&str>> = Vec::new();
         let mut places = HashMap::new();
         for name in &run.cells {
