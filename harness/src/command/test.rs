@@ -132,7 +132,14 @@ fn test(arguments: &Arguments) -> Result<ExitCode> {
     }
     topology.check_own_game()?;
     if let Some(baseline) = &arguments.baseline {
-        let seed = check_baseline(baseline, &topology, &arguments.sweep.out(&topology))?;
+        let earlier = check_baseline(baseline, &topology, &arguments.sweep.out(&topology))?;
+        let (seed, jobs) = (earlier.seed, earlier.jobs.unwrap_or(1));
+        if arguments.sweep.jobs.map_or(1, usize::from) != jobs {
+            eprintln!(
+                "warning: the baseline was played with --jobs {jobs}, so its programs had another \
+                 share of the CPUs; that alone can make a measure better or worse"
+            );
+        }
         if arguments.seed.is_none() && seed != topology.base.seed {
             eprintln!("note: the seed is {seed}, as in the baseline, so that the repeats pair up");
             topology = arguments.topology(Some(seed.cast_signed()))?;
@@ -179,10 +186,10 @@ fn test(arguments: &Arguments) -> Result<ExitCode> {
     Ok(result.status().into())
 }
 
-/// Refuses, before anything is played, a baseline that could not be compared. Gives its seed.
+/// Refuses, before anything is played, a baseline that could not be compared. Gives its record.
 ///
 /// Its logs are scored only afterwards, since no thread may start before the lab has.
-fn check_baseline(baseline: &Path, topology: &Topology, out: &Path) -> Result<u64> {
+fn check_baseline(baseline: &Path, topology: &Topology, out: &Path) -> Result<record::Run> {
     let shown = baseline.display();
     let run = fs::read(baseline.join("run.json")).ok();
     let run = run.and_then(|it| serde_json::from_slice::<record::Run>(&it).ok());
@@ -210,7 +217,7 @@ fn check_baseline(baseline: &Path, topology: &Topology, out: &Path) -> Result<u6
              same keys in both"
         );
     }
-    Ok(run.seed)
+    Ok(run)
 }
 
 /// Replaces an earlier result at once, so that it cannot pass for this test's if that is cut short.

@@ -75,11 +75,12 @@ impl Options {
                  --jobs, and use --slurm-tasks to limit how many cells run at once"
             );
         }
+        if engine == Engine::Sim {
+            return Ok(None);
+        }
         let division = cpus::divide(jobs)?;
-        Ok((engine == Engine::Lab).then(|| {
-            lab::warn(&division.warning);
-            division.sets
-        }))
+        lab::warn(&division.warning);
+        Ok(Some(division.sets))
     }
 }
 

@@ -23,7 +23,7 @@ fn a_simulated_run_has_the_same_bytes_with_any_number_of_jobs() {
     let fixture = Fixture::of_game(DUEL);
     fixture.run("--engine sim", 0);
     let usual = fixture.files();
-    for jobs in [1, 2] {
+    for jobs in [1, 2, 5000] {
         fixture.run(&format!("--engine sim --jobs {jobs}"), 0);
         assert!(fixture.files() == usual, "with {jobs} jobs");
     }

@@ -216,6 +216,17 @@ fn a_run_that_recorded_no_jobs_had_one() {
 }
 
 #[test]
+fn a_baseline_with_another_number_of_jobs_gets_a_warning() {
+    let fixture = race("pair_accuracy = '>= 0.9'");
+    fixture.test("--out before --repeats 2", 0);
+    let warns = |jobs| {
+        let said = fixture.test(&format!("--baseline before --repeats 2 --jobs {jobs}"), 0);
+        said.contains("the baseline was played with --jobs 1")
+    };
+    assert!(warns(2) && !warns(1));
+}
+
+#[test]
 fn jobs_that_cannot_be_had_are_refused_before_anything_is_written() {
     let fixture = race("");
     for (flags, words) in [
