@@ -78,8 +78,12 @@ def crowds(scratch: Path) -> None:
         holding = [name for name in builds if most[name] == players - CROWDS.step]
         if not holding:
             break
-        for name, fairlag in builds.items():
-            rounds = [play(scratch, fairlag, load, players) for _ in range(ROUNDS_FOR_CROWDS)]
+        turns = [
+            {name: play(scratch, it, load, players) for name, it in builds.items()}
+            for _ in range(ROUNDS_FOR_CROWDS)
+        ]
+        for name in builds:
+            rounds = [each[name] for each in turns]
             median = {it: statistics.median(each[it] for each in rounds) for it in COLUMNS}
             # A game that skips ticks is a lighter load than it claims to be.
             if name in holding and median["p99_us"] < 1000 and median["sent_share"] > 0.98:
