@@ -51,6 +51,15 @@ def play(scratch: Path, fairlag: Path, load: str, players: int) -> Figures:
         return figures(output(*lab, "--", load, "serve", players, DELAY_MS))
 
 
+def play_in_turn(
+    scratch: Path, builds: dict[str, Path], load: str, players: int, rounds: int
+) -> dict[str, list[Figures]]:
+    played: dict[str, list[Figures]] = {name: [] for name in builds}
+    for name, fairlag in list(builds.items()) * rounds:
+        played[name].append(play(scratch, fairlag, load, players))
+    return played
+
+
 def spread(values: list[float]) -> str:
     low, middle, high = (f(values) for f in (min, statistics.median, max))
     decimals = 2 if 0 < high < 2 else 0
@@ -59,11 +68,8 @@ def spread(values: list[float]) -> str:
 
 def exactness(scratch: Path) -> None:
     load, builds = build_load(), {"First release": first_release(), "This build": FAIRLAG}
-    rounds = [
-        {name: play(scratch, it, load, PLAYERS) for name, it in builds.items()}
-        for _ in range(ROUNDS)
-    ]
-    taken = {name: [[each[name][it] for each in rounds] for it in COLUMNS] for name in builds}
+    played = play_in_turn(scratch, builds, load, PLAYERS, ROUNDS)
+    taken = {name: [[each[it] for each in played[name]] for it in COLUMNS] for name in builds}
     body = [[name, *map(spread, columns)] for name, columns in taken.items()]
     medians = zip(*(map(statistics.median, columns) for columns in taken.values()), strict=True)
     body.append(["Ratio", *(f"{new / old:.2f}" if old else "" for old, new in medians)])
@@ -78,12 +84,7 @@ def crowds(scratch: Path) -> None:
         holding = [name for name in builds if most[name] == players - CROWDS.step]
         if not holding:
             break
-        turns = [
-            {name: play(scratch, it, load, players) for name, it in builds.items()}
-            for _ in range(ROUNDS_FOR_CROWDS)
-        ]
-        for name in builds:
-            rounds = [each[name] for each in turns]
+        for name, rounds in play_in_turn(scratch, builds, load, players, ROUNDS_FOR_CROWDS).items():
             median = {it: statistics.median(each[it] for each in rounds) for it in COLUMNS}
             # A game that skips ticks is a lighter load than it claims to be.
             if name in holding and median["p99_us"] < 1000 and median["sent_share"] > 0.98:
